@@ -1,0 +1,205 @@
+"""Settings, from the environment or a `.env` file in the working directory. See docs/settings.md."""
+
+import sys
+from pathlib import Path
+from typing import Any
+
+import dj_database_url
+import django_stubs_ext
+from django.core.exceptions import ImproperlyConfigured
+from dotenv import load_dotenv
+
+from apps.providers.dialects import DIALECTS
+from meow import environment as env
+
+django_stubs_ext.monkeypatch()
+load_dotenv(".env", interpolate=False, encoding="utf-8-sig")
+
+BASE_DIR = Path(__file__).resolve().parent.parent
+DATA_DIR = env.folder("MEOW_DATA_DIR", "data")
+DATABASE_URL = env.url("DATABASE_URL", ("postgresql", "postgres"))
+REDIS_URL = env.url("REDIS_URL", ("redis", "rediss"))
+
+SECRET_KEY = env.secret("MEOW_SECRET_KEY", None if DATABASE_URL else DATA_DIR / "secret.key")
+ENCRYPTION_KEY = env.secret("MEOW_ENCRYPTION_KEY", None if DATABASE_URL else DATA_DIR / "encryption.key")
+DEBUG = False
+ALLOWED_HOSTS = list(env.items("MEOW_ALLOWED_HOSTS")) or ["*"]
+OUTBOUND_ALLOW = env.items("MEOW_OUTBOUND_ALLOW")
+
+# The platform's model channel
+
+LLM_BASE_URL = env.url("MEOW_LLM_BASE_URL")
+LLM_API_KEY = env.text("MEOW_LLM_API_KEY")
+LLM_MODELS = env.items("MEOW_LLM_MODELS")
+LLM_TEXT_ONLY_MODELS = env.items("MEOW_LLM_TEXT_ONLY_MODELS")
+LLM_DIALECT = env.choice("MEOW_LLM_DIALECT", DIALECTS, "")
+LLM_STARTS_IN_REASONING = env.flag("MEOW_LLM_STARTS_IN_REASONING")
+if LLM_BASE_URL and not LLM_MODELS:
+    raise ImproperlyConfigured("MEOW_LLM_BASE_URL is set, so MEOW_LLM_MODELS must name at least one model.")
+if (LLM_MODELS or LLM_API_KEY) and not LLM_BASE_URL:
+    raise ImproperlyConfigured("Set MEOW_LLM_BASE_URL to the provider's URL, such as https://api.deepseek.com.")
+
+# Web search
+
+SEARCH_PROVIDER = env.choice("MEOW_SEARCH_PROVIDER", ("ddgs", "bocha", "searxng", "off"), "ddgs")
+SEARCH_URL = env.url("MEOW_SEARCH_URL")
+SEARCH_API_KEY = env.text("MEOW_SEARCH_API_KEY")
+if SEARCH_PROVIDER == "searxng" and not SEARCH_URL:
+    raise ImproperlyConfigured("MEOW_SEARCH_PROVIDER=searxng needs MEOW_SEARCH_URL.")
+if SEARCH_PROVIDER == "bocha" and not SEARCH_API_KEY:
+    raise ImproperlyConfigured("MEOW_SEARCH_PROVIDER=bocha needs MEOW_SEARCH_API_KEY.")
+
+# Limits
+
+MAX_TURN_BYTES = env.integer("MEOW_MAX_TURN_BYTES", 20 * 2**20)
+MAX_REQUEST_BYTES = env.integer("MEOW_MAX_REQUEST_BYTES", 2**20)
+MAX_TEXT_CHARS = env.integer("MEOW_MAX_TEXT_CHARS", 32_000)
+MAX_SESSION_ID_CHARS = env.integer("MEOW_MAX_SESSION_ID_CHARS", 200)
+MAX_IMAGES = env.integer("MEOW_MAX_IMAGES", 8, minimum=0)
+MAX_MODEL_CALLS = env.integer("MEOW_MAX_MODEL_CALLS", 8)
+MAX_HISTORY_TURNS = env.integer("MEOW_MAX_HISTORY_TURNS", 20)
+MAX_HISTORY_CHARS = env.integer("MEOW_MAX_HISTORY_CHARS", 24_000)
+MAX_OUTPUT_TOKENS = env.integer("MEOW_MAX_OUTPUT_TOKENS", 4096)
+MAX_THINKING_OUTPUT_TOKENS = env.integer("MEOW_MAX_THINKING_OUTPUT_TOKENS", 16_384)
+MAX_STREAMS = env.integer("MEOW_MAX_STREAMS", 10_000)
+MAX_TENANT_STREAMS = env.integer("MEOW_MAX_TENANT_STREAMS", 6000)
+DEFAULT_RATE_LIMIT = env.integer("MEOW_DEFAULT_RATE_LIMIT", 600, minimum=0)
+FIRST_TOKEN_TIMEOUT = env.seconds("MEOW_FIRST_TOKEN_TIMEOUT", 20)
+TOKEN_GAP_TIMEOUT = env.seconds("MEOW_TOKEN_GAP_TIMEOUT", 60)
+TURN_TIMEOUT = env.seconds("MEOW_TURN_TIMEOUT", 300)
+TOOL_TIMEOUT = env.seconds("MEOW_TOOL_TIMEOUT", 10)
+KEEP_ALIVE_INTERVAL = env.seconds("MEOW_KEEP_ALIVE_INTERVAL", 15)
+CHANNEL_PAUSE = env.seconds("MEOW_CHANNEL_PAUSE", 30)
+DATA_UPLOAD_MAX_MEMORY_SIZE = None  # apps.common.edge caps bodies before Django reads them
+
+# Storage
+
+DATABASES: dict[str, Any]
+if DATABASE_URL:
+    DATABASES = {"default": dj_database_url.parse(DATABASE_URL, conn_health_checks=True)}
+    DATABASES["default"]["OPTIONS"] = {
+        "connect_timeout": 5,
+        "pool": {"min_size": 1, "max_size": env.integer("MEOW_DATABASE_POOL_SIZE", 10, minimum=8), "timeout": 5},
+        **DATABASES["default"].get("OPTIONS", {}),
+    }
+else:
+    DATABASES = {
+        "default": {
+            "ENGINE": "django.db.backends.sqlite3",
+            "NAME": DATA_DIR / "meow.sqlite3",
+            "OPTIONS": {
+                "transaction_mode": "IMMEDIATE",
+                "timeout": 15,
+                "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL",
+            },
+        }
+    }
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+
+CACHES = {
+    "default": {
+        "BACKEND": "django.core.cache.backends.redis.RedisCache",
+        "LOCATION": REDIS_URL,
+        "KEY_PREFIX": "meow",
+        "OPTIONS": {"socket_connect_timeout": 1, "socket_timeout": 1},
+    }
+    if REDIS_URL
+    else {"BACKEND": "django.core.cache.backends.locmem.LocMemCache", "OPTIONS": {"MAX_ENTRIES": 100_000}}
+}
+
+# Django
+
+INSTALLED_APPS = [
+    *(["daphne"] if "runserver" in sys.argv else []),  # it loads Twisted, which no other command needs
+    "meow",
+    "apps.tenants",
+    "apps.providers",
+    "apps.agents",
+    "django.contrib.admin",
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.messages",
+    "django.contrib.sessions",
+    "django.contrib.staticfiles",
+    "rest_framework",
+    "drf_spectacular",
+    "drf_spectacular_sidecar",
+]
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "servestatic.middleware.ServeStaticMiddleware",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.locale.LocaleMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+]
+ROOT_URLCONF = "meow.urls"
+ASGI_APPLICATION = "meow.asgi.application"
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": [BASE_DIR / "templates"],
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+            ]
+        },
+    }
+]
+STATIC_URL = "/static/"
+SERVESTATIC_USE_FINDERS = True  # no collectstatic step
+
+AUTH_USER_MODEL = "tenants.User"
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
+    for name in ("UserAttributeSimilarity", "MinimumLength", "CommonPassword", "NumericPassword")
+]
+
+LANGUAGE_CODE = "zh-hans"
+LANGUAGES = [("zh-hans", "简体中文"), ("en", "English")]
+LOCALE_PATHS = [BASE_DIR / "locale"]
+TIME_ZONE = "Asia/Shanghai"
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"line": {"()": "apps.common.logs.LineFormatter"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "line"}},
+    "root": {"handlers": ["stderr"], "level": "WARNING"},
+    "loggers": {
+        "apps": {"level": "INFO"},
+        "meow": {"level": "INFO"},
+        "django": {"handlers": [], "level": "ERROR"},  # each 4xx already has its request line
+    },
+}
+
+REST_FRAMEWORK = {
+    "DEFAULT_AUTHENTICATION_CLASSES": ["apps.agents.api.authentication.KeyAuthentication"],
+    "DEFAULT_PERMISSION_CLASSES": ["apps.agents.api.authentication.IsTenantKey"],
+    "DEFAULT_PARSER_CLASSES": ["apps.common.api.JsonParser"],
+    "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
+    "DEFAULT_PAGINATION_CLASS": "apps.common.api.Pages",
+    "DEFAULT_SCHEMA_CLASS": "apps.common.openapi.SchemaWithErrors",
+    "EXCEPTION_HANDLER": "apps.common.api.render_error",
+    "URL_FORMAT_OVERRIDE": None,
+}
+SPECTACULAR_SETTINGS = {
+    "TITLE": "Meow API",
+    "DESCRIPTION": "Talk to an agent with `POST /v1/agent`. The other endpoints manage it, and take a tenant key.",
+    "VERSION": "1",
+    "SERVE_INCLUDE_SCHEMA": False,
+    "SERVE_AUTHENTICATION": [],
+    "SCHEMA_PATH_PREFIX": "/v1",
+    "COMPONENT_SPLIT_REQUEST": True,
+    "SWAGGER_UI_DIST": "SIDECAR",
+    "SWAGGER_UI_FAVICON_HREF": "SIDECAR",
+    "SWAGGER_UI_SETTINGS": {"deepLinking": True, "validatorUrl": None},
+    "OAS_VERSION": "3.1.0",
+    "POSTPROCESSING_HOOKS": ["apps.gateway.openapi.add_agent_endpoint"],
+}
