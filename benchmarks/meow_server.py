@@ -1,0 +1,84 @@
+"""A new Meow with one tenant, run as an operator would run it."""
+
+import json
+import os
+import secrets
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import psycopg
+
+from benchmarks.paced_model import MODEL_NAME
+from benchmarks.processes import HOST, Server, bare_environment, free_port, running
+from benchmarks.report import BenchmarkError
+
+MEOW = Path(sys.executable).with_name("meow")
+RATE_LIMIT = 1_000_000  # every turn is counted, and none is refused
+
+
+@dataclass(frozen=True)
+class Meow:
+    server: Server
+    api_key: str
+
+    @property
+    def headers(self) -> dict[str, str]:
+        return {"Authorization": f"Bearer {self.api_key}"}
+
+
+@contextmanager
+def running_meow(model: Server, *, postgres: bool = False, **settings: str) -> Iterator[Meow]:
+    """`settings` are environment variables, which win over the defaults here."""
+    with ExitStack() as stack:
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="meow-benchmark-")))
+        environment = bare_environment(
+            MEOW_DATA_DIR=str(folder / "data"),
+            MEOW_LLM_BASE_URL=f"{model.url}/v1",
+            MEOW_LLM_API_KEY=secrets.token_hex(16),
+            MEOW_LLM_MODELS=MODEL_NAME,
+            MEOW_SEARCH_PROVIDER="off",
+            MEOW_EMBEDDING_MODEL="off",
+        )
+        if postgres:
+            environment |= stack.enter_context(_cluster_settings())
+        environment |= settings
+        port = free_port()
+        serve = [str(MEOW), "serve", "--host", HOST, "--port", str(port)]
+        server = stack.enter_context(
+            running(serve, port=port, ready_path="/readyz", folder=folder, environment=environment)
+        )
+        yield Meow(server, _create_tenant(folder, environment))
+
+
+def _create_tenant(folder: Path, environment: dict[str, str]) -> str:
+    command = [str(MEOW), "createtenant", "Benchmark", "--rate-limit", str(RATE_LIMIT), "--json"]
+    result = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True, timeout=120)
+    if result.returncode:
+        raise BenchmarkError(f"meow createtenant failed:\n{result.stderr}")
+    return str(json.loads(result.stdout)["api_key"])
+
+
+@contextmanager
+def _cluster_settings() -> Iterator[dict[str, str]]:
+    """Settings for cluster mode, on a database that lasts as long as the block."""
+    database_url, redis_url = os.environ.get("TEST_DATABASE_URL"), os.environ.get("TEST_REDIS_URL")
+    if not database_url or not redis_url:
+        raise BenchmarkError("--postgres needs TEST_DATABASE_URL and TEST_REDIS_URL; scripts/with-services sets them.")
+    name = f"meow_benchmark_{secrets.token_hex(6)}"
+    with psycopg.connect(database_url, autocommit=True) as connection:
+        connection.execute(f"CREATE DATABASE {name}")
+        try:
+            yield {
+                "DATABASE_URL": urlsplit(database_url)._replace(path=f"/{name}").geturl(),
+                "REDIS_URL": redis_url,
+                "MEOW_SECRET_KEY": secrets.token_urlsafe(48),
+                "MEOW_ENCRYPTION_KEY": secrets.token_urlsafe(48),
+            }
+        finally:
+            connection.execute(f"DROP DATABASE {name} WITH (FORCE)")

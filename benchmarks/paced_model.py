@@ -1,0 +1,108 @@
+"""A scripted OpenAI-compatible model in its own process. A tag in the question sets the reply's length and pace."""
+
+import asyncio
+import json
+import re
+import sys
+from contextlib import AbstractContextManager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import uvloop
+from aiohttp import web
+
+from benchmarks.processes import HOST, Server, bare_environment, free_port, running
+
+MODEL_NAME = "paced"
+TAG = re.compile(r"\[(\d+) tokens of (\d+), (\d+) ms apart\]")
+
+
+@dataclass(frozen=True)
+class Script:
+    tokens: int
+    gap_ms: int = 0
+    token_chars: int = 2
+
+    @property
+    def token(self) -> str:
+        return "喵" * self.token_chars
+
+    @property
+    def reply(self) -> str:
+        return self.token * self.tokens
+
+    def question(self, chars: int = 60) -> str:
+        """A question of this length that makes the model follow the script."""
+        tag = f"[{self.tokens} tokens of {self.token_chars}, {self.gap_ms} ms apart]"
+        return (tag + "请问这件外套有没有大一号的，今天下单几天能到？" * chars)[: max(chars, len(tag))]
+
+
+def running_model() -> AbstractContextManager[Server]:
+    port = free_port()
+    command = [sys.executable, "-m", "benchmarks.paced_model", str(port)]
+    root = Path(__file__).resolve().parent.parent
+    return running(command, port=port, ready_path="/last-messages", folder=root, environment=bare_environment())
+
+
+def _chunk(**fields: Any) -> bytes:
+    chunk = {"id": "chatcmpl-paced", "object": "chat.completion.chunk", "created": 1, "model": MODEL_NAME, **fields}
+    return f"data: {json.dumps(chunk, ensure_ascii=False)}\n\n".encode()
+
+
+def _delta(finish_reason: str | None = None, **delta: str) -> bytes:
+    return _chunk(choices=[{"index": 0, "delta": delta, "finish_reason": finish_reason}])
+
+
+class PacedModel:
+    def __init__(self) -> None:
+        self.messages: list[dict[str, Any]] = []
+        self.hurried = asyncio.Event()
+
+    async def complete(self, request: web.Request) -> web.StreamResponse:
+        body = await request.json()
+        self.messages = body["messages"]
+        question = next(message for message in reversed(self.messages) if message["role"] == "user")
+        if not (tag := TAG.search(str(question["content"]))):
+            raise web.HTTPBadRequest(text="The question has no script tag.")
+        script = Script(tokens=int(tag[1]), token_chars=int(tag[2]), gap_ms=int(tag[3]))
+
+        ending = _delta("stop")
+        if body.get("stream_options", {}).get("include_usage"):
+            prompt = (request.content_length or 0) // 4
+            usage = {"prompt_tokens": prompt, "completion_tokens": script.tokens}
+            ending += _chunk(choices=[], usage=usage | {"total_tokens": prompt + script.tokens})
+
+        response = web.StreamResponse(headers={"Content-Type": "text/event-stream"})
+        token, hurried = _delta(content=script.token), self.hurried
+        with suppress(ConnectionError):
+            await response.prepare(request)
+            await response.write(_delta(role="assistant", content=script.token))
+            for _ in range(script.tokens - 1):
+                with suppress(TimeoutError):
+                    async with asyncio.timeout(script.gap_ms / 1000):
+                        await hurried.wait()
+                await response.write(token)
+            await response.write_eof(ending + b"data: [DONE]\n\n")
+        return response
+
+    async def hurry(self, request: web.Request) -> web.Response:
+        """Makes the replies that are under way finish without pauses."""
+        self.hurried.set()
+        self.hurried = asyncio.Event()
+        return web.Response(status=204)
+
+    async def last_messages(self, request: web.Request) -> web.Response:
+        return web.json_response(self.messages)
+
+
+def serve(port: int) -> None:
+    model, app = PacedModel(), web.Application()
+    app.router.add_post("/v1/chat/completions", model.complete)
+    app.router.add_post("/hurry", model.hurry)
+    app.router.add_get("/last-messages", model.last_messages)
+    web.run_app(app, host=HOST, port=port, backlog=4096, shutdown_timeout=1, print=None, loop=uvloop.new_event_loop())
+
+
+if __name__ == "__main__":
+    serve(int(sys.argv[1]))

@@ -1,0 +1,34 @@
+"""Results go to standard output as Markdown, and progress to standard error."""
+
+import os
+import platform
+import sys
+from collections.abc import Iterable, Sequence
+
+
+class BenchmarkError(Exception):
+    """The run cannot give a figure that is worth reporting."""
+
+
+def progress(message: str) -> None:
+    print(message, file=sys.stderr, flush=True)
+
+
+def describe_machine() -> str:
+    return f"{os.cpu_count()} cores, {platform.system()} {platform.machine()}, Python {platform.python_version()}"
+
+
+def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """The first column holds labels; the others hold figures, aligned to the right."""
+    lines = [[_format(value) for value in row] for row in (header, *rows)]
+    widths = [max(3, *map(len, column)) for column in zip(*lines, strict=True)]
+    lines.insert(1, ["-" * widths[0], *("-" * (width - 1) + ":" for width in widths[1:])])
+    print(f"\n### {title}\n")
+    for label, *figures in lines:
+        print("|", " | ".join([label.ljust(widths[0]), *map(str.rjust, figures, widths[1:])]), "|", flush=True)
+
+
+def _format(value: object) -> str:
+    if isinstance(value, float):
+        return f"{value:,.1f}"
+    return f"{value:,}" if isinstance(value, int) else str(value)
