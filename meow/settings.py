@@ -70,6 +70,7 @@ TURN_TIMEOUT = env.seconds("MEOW_TURN_TIMEOUT", 300)
 TOOL_TIMEOUT = env.seconds("MEOW_TOOL_TIMEOUT", 10)
 KEEP_ALIVE_INTERVAL = env.seconds("MEOW_KEEP_ALIVE_INTERVAL", 15)
 CHANNEL_PAUSE = env.seconds("MEOW_CHANNEL_PAUSE", 30)
+SHUTDOWN_TIMEOUT = env.integer("MEOW_SHUTDOWN_TIMEOUT", 8, minimum=0)
 DATA_UPLOAD_MAX_MEMORY_SIZE = None  # apps.common.edge caps bodies before Django reads them
 
 # Storage
@@ -106,6 +107,24 @@ CACHES = {
     if REDIS_URL
     else {"BACKEND": "django.core.cache.backends.locmem.LocMemCache", "OPTIONS": {"MAX_ENTRIES": 100_000}}
 }
+
+# Celery. Jobs live in the database and a message only wakes a worker, so nothing is lost with one.
+
+if REDIS_URL:
+    CELERY_BROKER_URL = REDIS_URL
+else:
+    _broker_folder = DATA_DIR / "broker"
+    _broker_folder.mkdir(exist_ok=True)
+    CELERY_BROKER_URL = "filesystem://"
+    CELERY_BROKER_TRANSPORT = "meow.broker:Transport"
+    CELERY_BROKER_TRANSPORT_OPTIONS = {
+        **dict.fromkeys(("data_folder_in", "data_folder_out", "control_folder"), str(_broker_folder)),
+        "polling_interval": 0.2,
+    }
+CELERY_BROKER_CONNECTION_MAX_RETRIES = None
+CELERY_TASK_IGNORE_RESULT = True
+CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
+CELERY_WORKER_HIJACK_ROOT_LOGGER = False
 
 # Django
 

@@ -1,0 +1,97 @@
+"""Every write to personas, Apps, settings, keys and conversations."""
+
+from uuid import UUID
+
+from django.core.exceptions import ValidationError
+from django.db import transaction
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from apps.agents import keys
+from apps.agents.conversations import conversation_id, turns_of
+from apps.agents.models import AgentSettings, ApiKey, App, Persona, Turn
+from apps.agents.tools.registry import tool_names
+from apps.providers.channels import offered_models
+from apps.tenants import audit
+from apps.tenants.actions import update_tenant
+from apps.tenants.audit import Actor, Changes
+
+
+def save_persona(actor: Actor, persona: Persona, changes: Changes) -> Persona:
+    return audit.save(actor, persona, changes)
+
+
+def delete_persona(actor: Actor, persona: Persona) -> None:
+    """Apps and settings that used it go on down the prompt chain."""
+    audit.delete(actor, persona)
+
+
+def save_app(actor: Actor, app: App, changes: Changes) -> App:
+    _check_model(actor, app.model, changes)
+    if unknown := set(changes.get("tools_enabled") or ()) - set(tool_names()):
+        details = {"unknown": ", ".join(sorted(unknown)), "known": ", ".join(tool_names())}
+        raise ValidationError({"tools_enabled": _("There is no tool %(unknown)s. Choose from: %(known)s.") % details})
+    return audit.save(actor, app, changes)
+
+
+@transaction.atomic
+def delete_app(actor: Actor, app: App) -> None:
+    """Its keys go with it. Its turns and usage stay."""
+    for key in app.keys.filter(revoked_at=None):
+        audit.record(actor, "revoke", key)
+    audit.delete(actor, app)
+
+
+def settings_of(tenant_id: UUID) -> AgentSettings:
+    return AgentSettings.objects.for_tenant(tenant_id).first() or AgentSettings(tenant_id=tenant_id)
+
+
+@transaction.atomic
+def update_settings(actor: Actor, changes: Changes) -> AgentSettings:
+    # This also locks the tenant, which keeps two first saves from each making a row.
+    update_tenant(actor, {name: value for name, value in changes.items() if name == "timezone"})
+    current = settings_of(actor.tenant_id)
+    _check_model(actor, current.model, changes)
+    return audit.save(actor, current, {name: value for name, value in changes.items() if name != "timezone"})
+
+
+def issue_key(actor: Actor, changes: Changes, key: str | None = None) -> tuple[ApiKey, str]:
+    """The key itself can be read only from the result."""
+    _check_expiry(None, changes)
+    key = key or keys.new_key()
+    row = ApiKey(tenant_id=actor.tenant_id, digest=keys.digest_of(key), hint=keys.hint_of(key))
+    return audit.save(actor, row, changes), key
+
+
+def update_key(actor: Actor, key: ApiKey, changes: Changes) -> ApiKey:
+    if changes.get("app_id", key.app_id) != key.app_id:
+        raise ValidationError({"app_id": _("A key cannot move to another App. Issue a new key.")})
+    _check_expiry(key, changes)
+    return audit.save(actor, key, changes)
+
+
+def revoke_key(actor: Actor, key: ApiKey) -> None:
+    audit.save(actor, key, {"revoked_at": timezone.now()}, verb="revoke")
+
+
+@transaction.atomic
+def delete_conversation(actor: Actor, app_id: UUID | None, session_id: str) -> None:
+    """Removes every turn of it, failed ones too. The ledger keeps what they cost."""
+    conversation = conversation_id(actor.tenant_id, app_id, session_id)
+    deleted, _by_model = turns_of(actor.tenant_id, conversation).delete()
+    if not deleted:
+        raise Turn.DoesNotExist
+    audit.log(actor, "conversation.delete", conversation, session_id)
+
+
+def _check_model(actor: Actor, current: str | None, changes: Changes) -> None:
+    model = changes.get("model")
+    if model and model != current and model not in (offered := offered_models(actor.tenant_id)):
+        message = _("No channel of yours lists this model. They list: %(models)s.")
+        raise ValidationError({"model": message % {"models": ", ".join(offered) or "-"}})
+
+
+def _check_expiry(key: ApiKey | None, changes: Changes) -> None:
+    expiry = changes.get("expires_at")
+    if expiry and expiry <= timezone.now() and (key is None or expiry != key.expires_at):
+        raise ValidationError({"expires_at": _("This time has already passed.")})

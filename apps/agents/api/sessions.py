@@ -1,0 +1,107 @@
+"""REST views of conversations and of turns' records."""
+
+from typing import Any
+from uuid import UUID
+
+from django.db.models import QuerySet
+from django.http import Http404
+from drf_spectacular.utils import extend_schema, extend_schema_view
+from rest_framework import serializers, viewsets
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from apps.agents import actions
+from apps.agents.api.authentication import holder_of, no_management_rights
+from apps.agents.conversations import conversation_id, remembered_turns, turns_of
+from apps.agents.models import Turn
+from apps.common.api import IdField, Pages
+from apps.tenants.api import TenantView
+
+
+class SessionAddressSerializer(serializers.Serializer[Any]):
+    app_id = IdField(required=False, help_text="With a tenant key: the App whose conversation is meant.")
+
+
+class MessageSerializer(serializers.Serializer[Any]):
+    role = serializers.ChoiceField(["user", "assistant"])
+    content = serializers.CharField()
+    turn_id = IdField()
+    created_at = serializers.DateTimeField()
+
+
+class SessionSerializer(serializers.Serializer[Any]):
+    session_id = serializers.CharField()
+    messages = MessageSerializer(many=True, help_text="Those of the newest turns, oldest first.")
+    next = serializers.URLField(allow_null=True, help_text="The turns before these.")
+
+
+class _NewestTurns(Pages):
+    ordering = "-created_at"
+    page_size = 200
+
+
+@extend_schema(parameters=[SessionAddressSerializer])
+class SessionView(TenantView):
+    """What the agent remembers of one conversation. An App's key reaches only that App's."""
+
+    model = Turn
+    serializer_class = SessionSerializer
+    permission_classes = ()
+    pagination_class = None
+
+    def get(self, request: Request, session_id: str) -> Response:
+        tenant_id, pages = self.actor.tenant_id, _NewestTurns()
+        conversation = conversation_id(tenant_id, self._app_id(), session_id)
+        turns = pages.paginate_queryset(remembered_turns(tenant_id, conversation), request) or []
+        if not turns and not turns_of(tenant_id, conversation).exists():
+            raise Http404
+        messages = [
+            {"role": role, "content": content, "turn_id": turn.id, "created_at": turn.created_at}
+            for turn in reversed(turns)
+            for role, content in (("user", turn.question), ("assistant", turn.reply))
+        ]
+        session = {"session_id": session_id, "messages": messages, "next": pages.get_next_link()}
+        return Response(self.get_serializer(session).data)
+
+    def delete(self, request: Request, session_id: str) -> Response:
+        actions.delete_conversation(self.actor, self._app_id(), session_id)
+        return Response(status=204)
+
+    def _app_id(self) -> UUID | None:
+        own, named = holder_of(self.request).app_id, self.validated_query(SessionAddressSerializer).get("app_id")
+        if own and named and named != own:
+            raise no_management_rights()
+        return own or named
+
+
+class ToolUseSerializer(serializers.Serializer[Any]):
+    name = serializers.CharField()
+    ok = serializers.BooleanField()
+
+
+class TurnSerializer(serializers.ModelSerializer[Turn]):
+    tools = ToolUseSerializer(many=True)
+
+    class Meta:
+        model = Turn
+        exclude = ["tenant", "conversation_id"]
+
+
+class TurnFilterSerializer(serializers.Serializer[Any]):
+    app_id = IdField(required=False)
+    key_id = IdField(required=False)
+    session_id = serializers.CharField(required=False, trim_whitespace=False)
+    visitor_id = serializers.CharField(required=False, trim_whitespace=False)
+    request_id = serializers.CharField(required=False)
+    outcome = serializers.ChoiceField(Turn.Outcome.values, required=False)
+
+
+@extend_schema_view(list=extend_schema(parameters=[TurnFilterSerializer]))
+class TurnViewSet(TenantView, viewsets.ReadOnlyModelViewSet[Turn]):
+    """One record for each turn, failed and abandoned ones too, newest first."""
+
+    model = Turn
+    serializer_class = TurnSerializer
+
+    def filter_queryset(self, queryset: QuerySet[Any, Any]) -> QuerySet[Any, Any]:
+        return queryset.filter(**self.validated_query(TurnFilterSerializer))

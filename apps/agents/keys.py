@@ -1,0 +1,71 @@
+"""API keys: how they look, and who holds one."""
+
+import hashlib
+import secrets
+from datetime import datetime, timedelta
+from typing import Annotated, NamedTuple
+from uuid import UUID
+
+from django.db import models
+from django.utils import timezone
+
+from apps.agents.models import ApiKey
+from apps.common import database
+from apps.common.errors import RefusalError
+from apps.common.prepared import PreparedQuery, Slot
+
+PREFIX = "sk-meow-"
+_LAST_USE_PRECISION = timedelta(minutes=1)
+
+
+class KeyHolder(NamedTuple):
+    key_id: Annotated[UUID, "id"]
+    key_name: Annotated[str, "name"]
+    key_hint: Annotated[str, "hint"]
+    key_rate_limit: Annotated[int | None, "rate_limit"]
+    tenant_id: UUID
+    timezone: Annotated[str, "tenant__timezone"]
+    app_id: UUID | None
+    expires_at: datetime | None
+    last_used_at: datetime | None
+
+
+_HOLDER = PreparedQuery(
+    KeyHolder,
+    lambda: ApiKey.objects.across_tenants().filter(
+        digest=Slot("digest", models.CharField()), revoked_at=None, tenant__suspended=False
+    ),
+)
+
+
+def new_key() -> str:
+    return PREFIX + secrets.token_hex(24)
+
+
+def digest_of(key: str) -> str:
+    # The key is random and long, so a fast hash without salt gives nothing away.
+    return hashlib.sha256(key.encode()).hexdigest()
+
+
+def hint_of(key: str) -> str:
+    return f"{PREFIX}…{key[-4:]}"
+
+
+def unauthorised() -> RefusalError:
+    return RefusalError(401, "未授权")  # the contract's words, the same for every cause
+
+
+def authenticate(authorization: str) -> KeyHolder:
+    scheme, _, key = authorization.strip().partition(" ")
+    key = key.strip()
+    holder = _HOLDER.first(digest=digest_of(key)) if scheme.lower() == "bearer" and key.startswith(PREFIX) else None
+    now = timezone.now()
+    if holder is None or (holder.expires_at and holder.expires_at <= now):
+        raise unauthorised()
+    if holder.last_used_at is None or now - holder.last_used_at > _LAST_USE_PRECISION:
+        database.write_later(_note_use, holder, now)
+    return holder
+
+
+def _note_use(holder: KeyHolder, now: datetime) -> None:
+    ApiKey.objects.for_tenant(holder.tenant_id).filter(pk=holder.key_id).update(last_used_at=now)

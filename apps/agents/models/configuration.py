@@ -1,0 +1,74 @@
+"""What a tenant sets up: personas, Apps, model settings and keys."""
+
+from django.conf import settings
+from django.core.exceptions import ValidationError
+from django.db import models
+from django.utils.translation import gettext_lazy as _
+
+from apps.tenants.models import Tenant, TenantOwned
+
+
+def validate_prompt(text: str) -> None:
+    if len(text) > settings.MAX_TEXT_CHARS:
+        raise ValidationError(_("Use at most %(limit)d characters.") % {"limit": settings.MAX_TEXT_CHARS})
+
+
+def validate_temperature(value: float) -> None:
+    if not 0 <= value <= 2:
+        raise ValidationError(_("Enter a number from 0 to 2."))
+
+
+class Persona(TenantOwned):
+    name = models.CharField(max_length=100)
+    prompt = models.TextField(validators=[validate_prompt])
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class ModelChoice(models.Model):
+    """Each field inherits when null, and only then."""
+
+    model = models.CharField(max_length=200, null=True, blank=True)
+    thinking = models.BooleanField(null=True, blank=True)
+    temperature = models.FloatField(null=True, blank=True, validators=[validate_temperature])
+
+    class Meta:
+        abstract = True
+
+    def clean(self) -> None:
+        self.model = self.model or None
+
+
+class AgentSettings(ModelChoice, TenantOwned):
+    tenant = models.OneToOneField(Tenant, models.CASCADE, related_name="agent_settings", editable=False)
+    default_persona = models.ForeignKey(Persona, models.SET_NULL, null=True, blank=True, related_name="+")
+
+    def __str__(self) -> str:
+        return "settings"
+
+
+class App(ModelChoice, TenantOwned):
+    name = models.CharField(max_length=100)
+    system_prompt = models.TextField(blank=True, validators=[validate_prompt])
+    persona = models.ForeignKey(Persona, models.SET_NULL, null=True, blank=True, related_name="apps")
+    kb_enabled = models.BooleanField(default=True)
+    tools_enabled = models.JSONField(null=True, blank=True)  # null means every tool
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class ApiKey(TenantOwned):
+    name = models.CharField(max_length=100)
+    # CASCADE, because a key that lost its App would be a tenant key.
+    app = models.ForeignKey(App, models.CASCADE, null=True, blank=True, related_name="keys")
+    digest = models.CharField(max_length=64, unique=True, editable=False)
+    hint = models.CharField(max_length=20, editable=False)
+    rate_limit = models.PositiveIntegerField(null=True, blank=True)
+    expires_at = models.DateTimeField(null=True, blank=True)
+    last_used_at = models.DateTimeField(null=True, blank=True, editable=False)
+    revoked_at = models.DateTimeField(null=True, blank=True, editable=False)
+
+    def __str__(self) -> str:
+        return self.name

@@ -1,0 +1,86 @@
+"""How a tenant's agent behaves for one App, or for none: the settings and how they fall back."""
+
+from typing import Annotated, NamedTuple, TypeVar
+from uuid import UUID
+
+from django.db.models import FilteredRelation, Q
+
+from apps.agents.models import Persona
+from apps.common.ids import parse_id
+from apps.common.prepared import PreparedQuery, Slot
+from apps.tenants.models import Tenant
+
+DEFAULT_PERSONA = (
+    "你是喵喵，一位友好、可靠的智能助手。用对方使用的语言回答，先给结论，力求简洁、准确。不知道就直说，不要编造。"
+)
+
+Value = TypeVar("Value")
+
+
+class Profile(NamedTuple):
+    tenant_id: Annotated[UUID, "id"]
+    timezone: str
+    rate_limit: int
+    monthly_token_quota: int | None
+    tenant_model: Annotated[str | None, "agent_settings__model"]
+    tenant_thinking: Annotated[bool | None, "agent_settings__thinking"]
+    tenant_temperature: Annotated[float | None, "agent_settings__temperature"]
+    tenant_prompt: Annotated[str | None, "agent_settings__default_persona__prompt"]
+    app_id: Annotated[UUID | None, "app__id"]
+    app_model: Annotated[str | None, "app__model"]
+    app_thinking: Annotated[bool | None, "app__thinking"]
+    app_temperature: Annotated[float | None, "app__temperature"]
+    app_prompt: Annotated[str | None, "app__system_prompt"]
+    app_persona_prompt: Annotated[str | None, "app__persona__prompt"]
+    tools_enabled: Annotated[list[str] | None, "app__tools_enabled"]
+
+    @property
+    def model(self) -> str | None:
+        return _inherit(self.app_model, self.tenant_model)
+
+    @property
+    def thinking(self) -> bool:
+        return bool(_inherit(self.app_thinking, self.tenant_thinking))
+
+    @property
+    def temperature(self) -> float | None:
+        return _inherit(self.app_temperature, self.tenant_temperature)
+
+    def system_prompt(self, persona_id: str = "", persona: str = "") -> str:
+        """The first that is set. The App's come before the request's, so a caller cannot override them."""
+        return (
+            self.app_prompt
+            or self.app_persona_prompt
+            or self._library_prompt(persona_id)
+            or persona
+            or self.tenant_prompt
+            or DEFAULT_PERSONA
+        )
+
+    def _library_prompt(self, persona_id: str) -> str | None:
+        parsed = parse_id(persona_id) if persona_id else None
+        found = _PERSONA.first(tenant=self.tenant_id, persona=parsed) if parsed else None
+        return found.prompt if found else None
+
+
+class _Prompt(NamedTuple):
+    prompt: str
+
+
+_PERSONA = PreparedQuery(_Prompt, lambda: Persona.objects.for_tenant(Slot("tenant")).filter(pk=Slot("persona")))
+_PROFILE = PreparedQuery(
+    Profile,
+    lambda: Tenant.objects.filter(pk=Slot("tenant")).annotate(
+        app=FilteredRelation("apps", condition=Q(apps__id=Slot("app")))
+    ),
+)
+
+
+def load_profile(tenant_id: UUID, app_id: UUID | None) -> Profile | None:
+    """None if the App has just been deleted: its callers must not get the tenant's wider settings."""
+    profile = _PROFILE.first(tenant=tenant_id, app=app_id)
+    return profile if profile and profile.app_id == app_id else None
+
+
+def _inherit(own: Value | None, inherited: Value | None) -> Value | None:
+    return inherited if own is None else own

@@ -1,0 +1,44 @@
+"""All that a turn tells its caller. Tool events carry no arguments or results, so no encoder can leak them."""
+
+from typing import Literal
+from uuid import UUID
+
+from msgspec import Struct
+
+from apps.providers.failures import Reason
+
+ChannelName = Literal["byo", "platform", "platform_fallback"]
+
+
+class Delta(Struct, frozen=True, gc=False):
+    text: str
+
+
+class FellBack(Struct, frozen=True):
+    """The tenant's channel failed for good. The answer starts again on the platform's."""
+
+    reason: Reason
+
+
+class ToolCalled(Struct, frozen=True):
+    name: str
+
+
+class ToolFinished(Struct, frozen=True):
+    name: str
+    ok: bool
+
+
+class Completed(Struct, frozen=True):
+    turn_id: UUID
+    reply: str
+    iterations: int
+    channel: ChannelName
+    saved: bool
+
+
+class Failed(Struct, frozen=True):
+    message: str  # fit to show to a visitor
+
+
+Event = Delta | FellBack | ToolCalled | ToolFinished | Completed | Failed

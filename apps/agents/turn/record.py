@@ -1,0 +1,104 @@
+"""What happens in a turn, noted as it goes and written once at its end."""
+
+import logging
+import time
+from dataclasses import dataclass, field
+from typing import Any
+
+from django.db import transaction
+
+from apps.agents import ledger
+from apps.agents.models import LedgerEntry, Payer, Turn
+from apps.agents.turn.events import ChannelName
+from apps.agents.turn.prompt import as_remembered
+from apps.agents.turn.request import TurnRequest
+from apps.common.errors import OUTAGES
+from apps.common.logs import request_id
+from apps.common.prepared import PreparedInsert
+from apps.providers.usage import Attempt
+
+logger = logging.getLogger(__name__)
+
+_insert_turn = PreparedInsert(Turn)
+
+
+@dataclass(slots=True)
+class TurnRecord:
+    request: TurnRequest
+    channel: ChannelName = "platform"
+    fallback_reason: str = ""
+    failure: str = ""
+    model: str = ""
+    iterations: int = 0
+    pieces: list[str] = field(default_factory=list)  # of the reply, since the last fallback
+    tools: list[dict[str, Any]] = field(default_factory=list)
+    attempts: list[Attempt] = field(default_factory=list)
+    first_token_at: float | None = None
+    ended_at: float = 0
+    request_id: str = field(default_factory=request_id.get)
+
+    def store(self, outcome: Turn.Outcome) -> bool:
+        """Whether the turn was stored. If it cannot be, its tokens are still booked."""
+        entries, timezone = self._ledger_entries(), self.request.profile.timezone
+        try:
+            with transaction.atomic():
+                _insert_turn(self._turn(outcome, entries))
+                ledger.append(entries, timezone)
+        except OUTAGES:
+            raise
+        except Exception as error:
+            # The database's own message may quote the row.
+            logger.error("The turn could not be stored: %s", type(error).__name__)
+            with transaction.atomic():
+                ledger.append(entries, timezone)
+            return False
+        return True
+
+    def end(self) -> None:
+        self.ended_at = time.monotonic()
+
+    def _turn(self, outcome: Turn.Outcome, entries: list[LedgerEntry]) -> Turn:
+        request = self.request
+        return Turn(
+            id=request.id,
+            tenant_id=request.profile.tenant_id,
+            conversation_id=request.conversation_id,
+            app_id=request.profile.app_id,
+            key_id=request.key_id,
+            session_id=request.question.session_id,
+            visitor_id=request.question.visitor_id,
+            request_id=self.request_id,
+            question=as_remembered(request.question),
+            reply="".join(self.pieces),
+            outcome=outcome,
+            failure=self.failure,
+            channel=self.channel,
+            fallback_reason=self.fallback_reason,
+            model=self.model,
+            iterations=self.iterations,
+            tools=self.tools,
+            tokens_estimated=any(entry.estimated for entry in entries),
+            first_token_ms=None if self.first_token_at is None else self._milliseconds(self.first_token_at),
+            total_ms=self._milliseconds(self.ended_at),
+            **{name: sum(getattr(entry, name) for entry in entries) for name in ledger.COUNTS},
+        )
+
+    def _ledger_entries(self) -> list[LedgerEntry]:
+        request = self.request
+        return [
+            LedgerEntry(
+                tenant_id=request.profile.tenant_id,
+                app_id=request.profile.app_id,
+                key_id=request.key_id,
+                turn_id=request.id,
+                payer=Payer.TENANT if attempt.is_own_channel else Payer.PLATFORM,
+                model=attempt.model,
+                outcome=attempt.outcome,
+                estimated=attempt.usage.estimated,
+                **{name: getattr(attempt.usage, name) for name in ledger.COUNTS},
+            )
+            for attempt in self.attempts
+        ]
+
+    def _milliseconds(self, moment: float) -> int:
+        return round((moment - self.request.started) * 1000)

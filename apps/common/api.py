@@ -1,0 +1,97 @@
+"""What every REST endpoint shares: parsing, paging and errors."""
+
+import logging
+from collections.abc import Iterator, Mapping
+from typing import IO, Any
+
+import msgspec
+from django.core import exceptions as django_errors
+from django.db import IntegrityError
+from django.http import Http404, HttpResponse
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
+from rest_framework import exceptions, serializers
+from rest_framework.pagination import CursorPagination
+from rest_framework.parsers import BaseParser
+from rest_framework.response import Response
+
+from apps.common.errors import OUTAGES, RefusalError, not_found, unavailable
+
+logger = logging.getLogger(__name__)
+
+
+def parse_json_object(body: bytes) -> dict[str, Any]:
+    try:
+        return msgspec.json.decode(body.removeprefix(b"\xef\xbb\xbf"), type=dict[str, Any])
+    except (ValueError, RecursionError):
+        raise RefusalError(400, "bad request body") from None
+
+
+class JsonParser(BaseParser):
+    media_type = "application/json"
+
+    def parse(self, stream: IO[bytes], *_: Any, **__: Any) -> Any:
+        return parse_json_object(stream.read())
+
+
+class IdField(serializers.UUIDField):
+    """Ids are opaque, so a malformed one is just one that does not exist."""
+
+    default_error_messages = {"invalid": gettext_lazy("There is nothing with this id.")}
+
+
+class Pages(CursorPagination):
+    """Newest first. A cursor costs the same on every page, and rows added meanwhile shift nothing."""
+
+    ordering: str | tuple[str, ...] = "-id"
+    page_size = 100
+    page_size_query_param = "limit"
+    max_page_size = 500
+
+    def get_paginated_response(self, data: Any) -> Response:
+        return Response({"results": data, "next": self.get_next_link()})
+
+    def get_paginated_response_schema(self, schema: dict[str, Any]) -> dict[str, Any]:
+        properties = {"results": schema, "next": {"type": ["string", "null"], "format": "uri"}}
+        return {"type": "object", "required": list(properties), "properties": properties}
+
+
+def render_error(error: Exception, context: Mapping[str, Any]) -> HttpResponse | None:
+    match error:
+        case RefusalError():
+            return error.response()
+        case Http404() | django_errors.ObjectDoesNotExist():
+            return not_found()
+        case django_errors.ValidationError():
+            return _invalid(error.message_dict if hasattr(error, "error_dict") else error.messages).response()
+        case exceptions.ValidationError():
+            return _invalid(error.detail).response()
+        case exceptions.APIException():
+            return RefusalError(error.status_code, str(error.detail)).response()
+        case IntegrityError():
+            return RefusalError(409, _("Something that this refers to has just changed. Try again.")).response()
+    if isinstance(error, OUTAGES):
+        logger.error("The database or cache is unavailable: %r", error)
+        return unavailable().response()
+    return None
+
+
+def _invalid(detail: Any) -> RefusalError:
+    fields: dict[str, list[str]] = {}
+    sentences = []
+    for path, message in _flatten(detail, ()):
+        if name := ".".join(path):
+            fields.setdefault(name, []).append(message)
+        sentences.append(f"{name}: {message}" if name else message)
+    return RefusalError(400, " ".join(sentences[:10]), fields=fields)
+
+
+def _flatten(detail: Any, path: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...], str]]:
+    if isinstance(detail, dict):
+        for name, inner in detail.items():
+            yield from _flatten(inner, path if name in ("__all__", "non_field_errors") else (*path, str(name)))
+    elif isinstance(detail, list):
+        for inner in detail:
+            yield from _flatten(inner, path)
+    else:
+        yield path, str(detail)

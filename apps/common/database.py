@@ -1,0 +1,54 @@
+"""Database work for async code, on a few threads that keep their connections. An open stream holds neither."""
+
+import asyncio
+import logging
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import TypeVar, TypeVarTuple
+
+from django.conf import settings
+from django.db import InterfaceError, OperationalError, connection
+
+from apps.common.logs import request_id
+
+logger = logging.getLogger(__name__)
+
+Result = TypeVar("Result")
+Args = TypeVarTuple("Args")
+
+# Apart, so that a turn's start never queues behind a write that waits for a lock. SQLite has one writer anyway.
+_readers = ThreadPoolExecutor(3, thread_name_prefix="db-read")
+_writers = ThreadPoolExecutor(3 if settings.DATABASE_URL else 1, thread_name_prefix="db-write")
+
+
+def read(work: Callable[[*Args], Result], *args: *Args) -> asyncio.Future[Result]:
+    return asyncio.get_running_loop().run_in_executor(_readers, _run, request_id.get(), work, args)
+
+
+def write(work: Callable[[*Args], Result], *args: *Args) -> asyncio.Future[Result]:
+    """The work is done even if the caller is cancelled."""
+    return asyncio.shield(asyncio.get_running_loop().run_in_executor(_writers, _run, request_id.get(), work, args))
+
+
+def write_later(work: Callable[[*Args], object], *args: *Args) -> None:
+    """For a write that nobody waits for, from any thread. A failure is logged."""
+    _writers.submit(_run, request_id.get(), work, args).add_done_callback(_log_failure)
+
+
+def _log_failure(future: Future[object]) -> None:
+    if error := future.exception():
+        logger.error("A background write failed: %r", error)
+
+
+def _run(request: str, work: Callable[[*Args], Result], args: tuple[*Args]) -> Result:
+    # Only the request id crosses over: in a copy of the request's context Django would open a new cache client.
+    request_id.set(request)
+    was_open = connection.connection is not None
+    try:
+        return work(*args)
+    except (InterfaceError, OperationalError):
+        went_stale = was_open and (connection.connection is None or not connection.is_usable())
+        connection.close()
+        if not went_stale:
+            raise
+    return _run(request, work, args)  # the server dropped the connection that this thread had kept

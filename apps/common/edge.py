@@ -1,0 +1,76 @@
+"""The outermost ASGI layer of every HTTP request: its id, its log line, and a cap on its body."""
+
+import logging
+import time
+from collections.abc import Awaitable, Callable
+from typing import Any
+
+from django.utils.translation import gettext as _
+
+from apps.common.errors import RefusalError
+from apps.common.ids import new_id
+from apps.common.logs import request_id
+
+Scope = Any
+Message = Any
+Receive = Callable[[], Awaitable[Message]]
+Send = Callable[[Message], Awaitable[None]]
+Application = Callable[[Scope, Receive, Send], Awaitable[None]]
+
+logger = logging.getLogger(__name__)
+
+
+class Edge:
+    """`route` gives, for a path, the application that serves it and the most bytes that its body may have."""
+
+    def __init__(self, route: Callable[[str], tuple[Application, int]]) -> None:
+        self._route = route
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        application, max_bytes = self._route(scope["path"])
+        exchange = _Exchange(receive, send, max_bytes)
+        request_id.set(exchange.id)
+        started = time.perf_counter()
+        try:
+            if _declared_length(scope) > max_bytes:
+                await exchange.refuse_body()
+            else:
+                await application(scope, exchange.receive, exchange.send)
+        finally:
+            elapsed = (time.perf_counter() - started) * 1000
+            logger.info("%s %.200s %s %.0fms", scope["method"], scope["path"], exchange.status or "-", elapsed)
+
+
+class _Exchange:
+    __slots__ = ("_max_bytes", "_receive", "_received", "_send", "id", "status")
+
+    def __init__(self, receive: Receive, send: Send, max_bytes: int) -> None:
+        self._receive, self._send, self._max_bytes = receive, send, max_bytes
+        self._received = 0
+        self.id = new_id().hex
+        self.status = 0
+
+    async def receive(self) -> Message:
+        message = await self._receive()
+        self._received += len(message.get("body", b""))
+        if self._received <= self._max_bytes:
+            return message
+        await self.refuse_body()
+        return {"type": "http.disconnect"}  # makes Django drop the request
+
+    def send(self, message: Message) -> Awaitable[None]:
+        if not self.status:
+            self.status = message["status"]
+            message = {**message, "headers": [*message["headers"], (b"X-Request-ID", self.id.encode())]}
+        return self._send(message)
+
+    async def refuse_body(self) -> None:
+        message = _("The request body is larger than the limit of %(size)g MB.") % {"size": self._max_bytes / 2**20}
+        body = RefusalError(413, message).response().content
+        headers = [(b"Content-Type", b"application/json"), (b"Content-Length", b"%d" % len(body))]
+        await self.send({"type": "http.response.start", "status": 413, "headers": headers})
+        await self.send({"type": "http.response.body", "body": body})
+
+
+def _declared_length(scope: Scope) -> int:
+    return next((int(value) for name, value in scope["headers"] if name == b"content-length" and value.isdigit()), 0)

@@ -1,0 +1,22 @@
+"""Probes for load balancers. They are async views of the slim handler, so they answer while the console is busy."""
+
+from django.core.cache import cache
+from django.db import connection
+from django.http import HttpRequest, JsonResponse
+
+from apps.common import database
+
+
+async def healthz(request: HttpRequest) -> JsonResponse:
+    return JsonResponse({"status": "ok"})
+
+
+async def readyz(request: HttpRequest) -> JsonResponse:
+    await database.read(_touch_storage)
+    return JsonResponse({"status": "ready"})
+
+
+def _touch_storage() -> None:
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT 1 FROM django_migrations LIMIT 1")
+    cache.get("ready")

@@ -1,0 +1,14 @@
+import logging
+from contextvars import ContextVar
+
+request_id: ContextVar[str] = ContextVar("request_id", default="")
+
+
+class LineFormatter(logging.Formatter):
+    """One line a record, with the id of the request that caused it."""
+
+    def format(self, record: logging.LogRecord) -> str:
+        # Messages quote outside servers, which must not be able to forge a line.
+        message = " ".join(record.getMessage().splitlines())
+        line = f"{self.formatTime(record)} {record.levelname} [{request_id.get() or '-'}] {record.name}: {message}"
+        return f"{line}\n{self.formatException(record.exc_info)}" if record.exc_info else line

@@ -1,0 +1,82 @@
+"""ORM queries that are compiled once.
+
+Building a query's SQL costs the ORM ten times what SQLite needs to answer it. Queries on a turn's path are written
+with the ORM all the same, with a `Slot` for each value, and only their SQL is kept. Results are never cached.
+"""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from typing import Any, Generic, TypeVar, get_type_hints
+
+from django.db import DEFAULT_DB_ALIAS, connections, models
+
+Row = TypeVar("Row")
+
+
+class Slot(models.Expression):
+    def __init__(self, name: str, field: models.Field[Any, Any] | None = None) -> None:
+        super().__init__(output_field=field or models.UUIDField())
+        self.name = name
+
+    def as_sql(self, *_: Any, **__: Any) -> tuple[str, Any]:
+        return "%s", [self]
+
+
+class PreparedQuery(Generic[Row]):
+    """Reads `row_type`, a NamedTuple. A field comes from the lookup path in its `Annotated`, else from its name."""
+
+    def __init__(self, row_type: type[Row], build: Callable[[], models.QuerySet[Any]]) -> None:
+        self._row_type = row_type
+        self._build = build
+
+    @cached_property
+    def _compiled(self) -> tuple[str, Sequence[Any], list[tuple[int, Callable[..., Any], Any]]]:
+        hints = get_type_hints(self._row_type, include_extras=True)
+        paths = [getattr(hint, "__metadata__", (name,))[0] for name, hint in hints.items()]
+        compiler = self._build().values_list(*paths).query.get_compiler(DEFAULT_DB_ALIAS)
+        sql, parameters = compiler.as_sql()
+        by_column = compiler.get_converters([column for column, _, _ in compiler.select])
+        converters = [(at, convert, column) for at, (steps, column) in by_column.items() for convert in steps]
+        return sql, parameters, converters
+
+    def all(self, **values: Any) -> list[Row]:
+        sql, parameters, converters = self._compiled
+        connection = connections[DEFAULT_DB_ALIAS]
+        bound = [
+            p.output_field.get_db_prep_value(values[p.name], connection) if isinstance(p, Slot) else p
+            for p in parameters
+        ]
+        with connection.cursor() as cursor:
+            cursor.execute(sql, bound)
+            rows = [list(row) for row in cursor.fetchall()]
+        for row in rows:
+            for at, convert, column in converters:
+                if row[at] is not None:
+                    row[at] = convert(row[at], column, connection)
+        return [self._row_type(*row) for row in rows]
+
+    def first(self, **values: Any) -> Row | None:
+        rows = self.all(**values)
+        return rows[0] if rows else None
+
+
+class PreparedInsert:
+    """Inserts instances, without `save` or signals. If the id exists already, the `add` columns are added to it."""
+
+    def __init__(self, model: type[models.Model], add: Sequence[str] = ()) -> None:
+        self._meta = model._meta
+        self._add = add
+
+    @cached_property
+    def _sql(self) -> str:
+        quote = connections[DEFAULT_DB_ALIAS].ops.quote_name
+        table, columns = quote(self._meta.db_table), [quote(str(field.column)) for field in self._meta.concrete_fields]
+        sql = f"INSERT INTO {table} ({', '.join(columns)}) VALUES ({', '.join(['%s'] * len(columns))})"
+        sums = ", ".join(f"{name} = {table}.{name} + excluded.{name}" for name in map(quote, self._add))
+        return f"{sql} ON CONFLICT (id) DO UPDATE SET {sums}" if sums else sql
+
+    def __call__(self, instance: models.Model) -> None:
+        connection = connections[DEFAULT_DB_ALIAS]
+        values = [f.get_db_prep_save(getattr(instance, f.attname), connection) for f in self._meta.concrete_fields]
+        with connection.cursor() as cursor:
+            cursor.execute(self._sql, values)

@@ -1,0 +1,130 @@
+"""A slim Django handler for the few views that stream.
+
+The stock handler keeps a thread, and any connection that it opened, for the whole of a request. This one runs no
+middleware, sends no signals and starts no thread; its views reach the database through `apps.common.database`.
+"""
+
+import asyncio
+import logging
+from collections.abc import AsyncGenerator, Callable, Sequence
+from contextlib import aclosing
+from typing import Any
+
+from django.conf import settings
+from django.core.exceptions import RequestAborted
+from django.core.handlers.asgi import ASGIHandler
+from django.http import HttpRequest, HttpResponseBase
+from django.urls import ResolverMatch, URLPattern
+
+from apps.common import sse
+from apps.common.edge import Receive, Scope, Send
+from apps.common.errors import OUTAGES, RefusalError, bad_request, server_error, unavailable
+
+logger = logging.getLogger(__name__)
+
+
+class EventStreamResponse(HttpResponseBase):
+    """`on_close` runs when the stream is over, even if its first frame was never asked for."""
+
+    streaming = True
+
+    def __init__(self, frames: AsyncGenerator[bytes, None], on_close: Callable[[], None]) -> None:
+        headers = {"Cache-Control": "no-cache", "X-Accel-Buffering": "no"}
+        super().__init__(content_type="text/event-stream;charset=UTF-8", headers=headers)
+        self.frames = frames
+        self.on_close = on_close
+
+
+class StreamingHandler(ASGIHandler):
+    def __init__(self, patterns: Sequence[URLPattern]) -> None:
+        self._patterns = patterns
+
+    def match(self, path: str) -> ResolverMatch | None:
+        return next(filter(None, (pattern.resolve(path[1:]) for pattern in self._patterns)), None)
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        try:
+            response = await self._respond(scope, receive)
+        except RequestAborted:
+            return
+        if not isinstance(response, EventStreamResponse):
+            await self.send_response(response, send)
+            return
+        try:
+            await _Stream(send).run(response, receive)
+        finally:
+            response.on_close()
+
+    async def _respond(self, scope: Scope, receive: Receive) -> HttpResponseBase:
+        with await self.read_body(receive) as body:
+            try:
+                request = self.request_class(scope, body)
+            except (UnicodeError, LookupError, ValueError):
+                return bad_request(HttpRequest())
+            match = self.match(request.path)
+            assert match is not None
+            try:
+                return await match.func(request, **match.kwargs)
+            except RefusalError as refusal:
+                return refusal.response()
+            except OUTAGES as outage:
+                logger.error("The database or cache is unavailable: %r", outage)
+                return unavailable().response()
+            except Exception:
+                logger.exception("The view failed")
+                return server_error(request)
+
+
+class _Stream:
+    """Sends each frame as it comes. A hang-up cancels the frames' producer; silence gets a comment line."""
+
+    __slots__ = ("_comment", "_last_sent", "_loop", "_pump", "_send", "_sending", "_timer")
+
+    def __init__(self, send: Send) -> None:
+        self._send = send
+        self._loop = asyncio.get_running_loop()
+        self._last_sent = self._loop.time()
+        self._sending = False
+
+    async def run(self, response: EventStreamResponse, receive: Receive) -> None:
+        self._pump = self._loop.create_task(self._send_frames(response))
+        hang_up = asyncio.ensure_future(receive())  # after the body, the only message left is the disconnect
+        hang_up.add_done_callback(self._stop)
+        self._timer = self._loop.call_later(settings.KEEP_ALIVE_INTERVAL, self._check_silence)
+        try:
+            await self._pump
+        except asyncio.CancelledError:
+            task = asyncio.current_task()
+            if task and task.cancelling():
+                raise
+        finally:
+            self._timer.cancel()
+            hang_up.cancel()
+
+    async def _send_frames(self, response: EventStreamResponse) -> None:
+        send, now = self._send, self._loop.time
+        headers = [(name.encode(), value.encode()) for name, value in response.items()]
+        await send({"type": "http.response.start", "status": 200, "headers": headers})
+        async with aclosing(response.frames) as frames:
+            async for frame in frames:
+                self._sending, self._last_sent = True, now()
+                await send({"type": "http.response.body", "body": frame, "more_body": True})
+                self._sending = False
+        self._timer.cancel()
+        await send({"type": "http.response.body"})
+
+    def _stop(self, _: Any = None) -> None:
+        self._pump.cancel()
+
+    def _check_silence(self) -> None:
+        # One timer that looks back, because a timer per frame would cost more than sending the frame.
+        interval = settings.KEEP_ALIVE_INTERVAL
+        silent = self._loop.time() - self._last_sent
+        if self._sending and silent > settings.TOKEN_GAP_TIMEOUT:
+            self._stop()  # the client has stopped reading
+            return
+        if silent >= interval and not self._sending:
+            message = {"type": "http.response.body", "body": sse.KEEP_ALIVE, "more_body": True}
+            self._comment = asyncio.ensure_future(self._send(message))
+            self._last_sent = self._loop.time()
+        self._timer = self._loop.call_later(interval - silent % interval, self._check_silence)

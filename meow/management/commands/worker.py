@@ -1,0 +1,22 @@
+import argparse
+from typing import Any
+
+from django.core.management.base import BaseCommand, CommandParser
+
+from meow.celery import app
+from meow.supervisor import end_with_supervisor
+
+
+class Command(BaseCommand):
+    help = "Runs a Celery worker. `meow serve` starts one itself unless it is given --no-worker."
+    requires_system_checks = []
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("--concurrency", type=int, default=2, help="jobs at once (default: 2)")
+        parser.add_argument("--supervised", action="store_true", help=argparse.SUPPRESS)
+
+    def handle(self, *args: Any, concurrency: int, supervised: bool, **options: Any) -> None:
+        if supervised:
+            end_with_supervisor()
+        quiet_start = ["--without-gossip", "--without-mingle", "--without-heartbeat"]
+        app.worker_main(["--quiet", "worker", "--pool=threads", f"--concurrency={concurrency}", *quiet_start])

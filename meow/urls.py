@@ -1,0 +1,47 @@
+from django.contrib import admin
+from django.urls import include, path, re_path
+from django.views.generic import RedirectView
+from drf_spectacular.views import SpectacularJSONAPIView, SpectacularSwaggerView
+from rest_framework.routers import SimpleRouter
+
+from apps.agents.api import configuration, sessions, usage
+from apps.common import errors, health
+from apps.gateway import views as gateway
+from apps.providers import api as providers
+from apps.tenants import api as tenants
+
+# Served by the slim handler, with no middleware: see apps.common.streaming.
+streaming_urlpatterns = [
+    path("v1/agent", gateway.agent),
+    path("healthz", health.healthz),
+    path("readyz", health.readyz),
+]
+
+router = SimpleRouter(trailing_slash=False)
+router.register("personas", configuration.PersonaViewSet, "persona")
+router.register("apps", configuration.AppViewSet, "app")
+router.register("keys", configuration.KeyViewSet, "key")
+router.register("turns", sessions.TurnViewSet, "turn")
+router.register("audit", tenants.AuditViewSet, "audit")
+
+api_urlpatterns = [
+    *router.urls,
+    path("settings", configuration.SettingsView.as_view()),
+    path("provider", providers.ProviderView.as_view()),
+    path("provider/test", providers.ProviderTestView.as_view()),
+    re_path(r"^sessions/(?P<session_id>[\s\S]+)$", sessions.SessionView.as_view()),
+    path("usage", usage.UsageView.as_view()),
+    path("usage/ledger", usage.LedgerView.as_view()),
+]
+
+urlpatterns = [
+    path("", RedirectView.as_view(url="/docs")),
+    path("v1/", include(api_urlpatterns)),
+    path("openapi.json", SpectacularJSONAPIView.as_view(), name="schema"),
+    path("docs", SpectacularSwaggerView.as_view()),
+    path("admin/", admin.site.urls),
+]
+
+handler400 = errors.bad_request
+handler404 = errors.not_found
+handler500 = errors.server_error
