@@ -115,7 +115,7 @@ if REDIS_URL:
 else:
     _broker_folder = DATA_DIR / "broker"
     _broker_folder.mkdir(exist_ok=True)
-    CELERY_BROKER_URL = "filesystem://"
+    CELERY_BROKER_URL = "filesystem://localhost"
     CELERY_BROKER_TRANSPORT = "meow.broker:Transport"
     CELERY_BROKER_TRANSPORT_OPTIONS = {
         **dict.fromkeys(("data_folder_in", "data_folder_out", "control_folder"), str(_broker_folder)),

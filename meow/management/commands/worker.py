@@ -1,6 +1,8 @@
 import argparse
+import warnings
 from typing import Any
 
+from celery.exceptions import SecurityWarning
 from django.core.management.base import BaseCommand, CommandParser
 
 from meow.celery import app
@@ -18,5 +20,6 @@ class Command(BaseCommand):
     def handle(self, *args: Any, concurrency: int, supervised: bool, **options: Any) -> None:
         if supervised:
             end_with_supervisor()
+        warnings.simplefilter("ignore", SecurityWarning)  # about root and pickled messages; ours are JSON
         quiet_start = ["--without-gossip", "--without-mingle", "--without-heartbeat"]
         app.worker_main(["--quiet", "worker", "--pool=threads", f"--concurrency={concurrency}", *quiet_start])
