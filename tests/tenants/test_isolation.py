@@ -1,0 +1,89 @@
+import re
+import uuid
+
+import pytest
+
+
+@pytest.fixture
+def theirs(new_tenant, own):
+    """The ids of another tenant's rows, by resource."""
+    other = new_tenant()
+    other.use_provider(own)
+    app = other.new_app()
+    app.ask(session_id="theirs")
+    return {
+        "owner": other,
+        "personas": other.create("/v1/personas", name="p", prompt="p")["id"],
+        "apps": app.app_id,
+        "keys": app.key_id,
+        "turns": other.ask(session_id="theirs").one("llm_end")["turn_id"],
+        "sessions": "theirs",
+    }
+
+
+@pytest.mark.parametrize(
+    ("resource", "methods"),
+    {
+        **dict.fromkeys(("personas", "apps", "keys"), "GET PATCH PUT DELETE"),
+        "turns": "GET",
+        "sessions": "GET DELETE",
+    }.items(),
+)
+def test_a_foreign_id_in_a_path_is_a_missing_one(tenant, theirs, resource, methods):
+    path = f"/v1/{resource}/{theirs[resource]}"
+    before = theirs["owner"].get(path)
+    for method in methods.split():
+        body = {"name": "mine", "prompt": "mine"}
+        assert tenant.expect(404, method, path, body) == tenant.expect(
+            404, method, f"/v1/{resource}/{uuid.uuid4()}", body
+        )
+    assert theirs["owner"].get(path) == before
+
+
+@pytest.mark.parametrize(
+    ("method", "path", "field", "resource"),
+    [
+        ("POST", "/v1/apps", "persona_id", "personas"),
+        ("POST", "/v1/keys", "app_id", "apps"),
+        ("PATCH", "/v1/settings", "default_persona_id", "personas"),
+    ],
+)
+def test_a_foreign_id_in_a_body_is_a_missing_one(tenant, theirs, method, path, field, resource):
+    body = {"name": "mine", field: theirs[resource]}
+    assert tenant.expect(400, method, path, body) == tenant.expect(400, method, path, body | {field: str(uuid.uuid4())})
+    assert theirs["owner"].request(method, path, body).is_success
+
+
+@pytest.mark.parametrize("path", ["personas", "apps", "keys", "turns", "audit", "usage", "usage/ledger"])
+def test_lists_hold_no_foreign_row(tenant, theirs, path):
+    their_rows = theirs["owner"].get(f"/v1/{path}")["results"]
+    assert their_rows
+    assert not [row for row in tenant.get(f"/v1/{path}")["results"] if row in their_rows]
+
+
+def test_a_foreign_provider_or_app_conversation_is_out_of_reach(tenant, theirs):
+    for path in ("/v1/provider", f"/v1/sessions/theirs?app_id={theirs['apps']}"):
+        for method in ("GET", "DELETE"):
+            tenant.expect(404, method, path)
+        assert theirs["owner"].get(path)
+
+
+def test_every_documented_operation_needs_a_key_and_an_apps_key_manages_nothing(server, tenant):
+    app = tenant.new_app()
+    paths = server.api().get("/openapi.json")["paths"]
+    assert len(paths) > 10
+    for template, operations in paths.items():
+        path = re.sub(r"\{\w+\}", app.app_id, template)
+        for method in map(str.upper, operations):
+            assert server.api().expect(401, method, path) == {"error": "未授权"}
+            if not path.startswith(("/v1/agent", "/v1/sessions/")):
+                assert app.expect(403, method, path) == {"error": "App 级 key 无管理权"}
+
+
+def test_an_apps_key_cannot_name_another_apps_conversation(tenant):
+    first, second = tenant.new_app(), tenant.new_app()
+    first.ask()
+    path = f"/v1/sessions/anon?app_id={first.app_id}"
+    for method in ("GET", "DELETE"):
+        second.expect(403, method, path)
+    assert len(tenant.get(path)["messages"]) == 2
