@@ -3,6 +3,8 @@ from contextvars import ContextVar
 
 request_id: ContextVar[str] = ContextVar("request_id", default="")
 
+_TIME = "%Y-%m-%dT%H:%M:%S%z"
+
 
 class LineFormatter(logging.Formatter):
     """One line a record, with the id of the request that caused it."""
@@ -10,5 +12,5 @@ class LineFormatter(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
         # Messages quote outside servers, which must not be able to forge a line.
         message = " ".join(record.getMessage().splitlines())
-        line = f"{self.formatTime(record)} {record.levelname} [{request_id.get() or '-'}] {record.name}: {message}"
+        line = f"{self.formatTime(record, _TIME)} {record.levelname} [{request_id.get() or '-'}] {record.name}: {message}"
         return f"{line}\n{self.formatException(record.exc_info)}" if record.exc_info else line
