@@ -2,21 +2,22 @@
 
 import gc
 import os
-from typing import Any
 
+import django
 from channels.routing import ProtocolTypeRouter
+from channels.security.websocket import WebsocketDenier
 from django.conf import settings
-from django.core.asgi import get_asgi_application
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "meow.settings")
-stock_handler: Any = get_asgi_application()
+django.setup(set_prefix=False)
 
 # These need the apps, which the line above loads.
 from apps.common import outbound  # noqa: E402
-from apps.common.edge import Application, Edge, Receive, Scope, Send  # noqa: E402
+from apps.common.edge import Application, Edge, Handler, Receive, Scope, Send  # noqa: E402
 from apps.common.streaming import StreamingHandler  # noqa: E402
 from meow.urls import streaming_urlpatterns  # noqa: E402
 
+stock_handler = Handler()
 slim_handler = StreamingHandler(streaming_urlpatterns)
 
 
@@ -34,7 +35,7 @@ async def lifespan(scope: Scope, receive: Receive, send: Send) -> None:
     await send({"type": "lifespan.shutdown.complete"})
 
 
-application = ProtocolTypeRouter({"http": Edge(route), "lifespan": lifespan})
+application = ProtocolTypeRouter({"http": Edge(route), "websocket": WebsocketDenier.as_asgi(), "lifespan": lifespan})
 
 # All that is loaded so far lives as long as the process, and open streams are many small objects that live long too.
 # Walking them again and again would pause every stream.

@@ -77,7 +77,7 @@ DATA_UPLOAD_MAX_MEMORY_SIZE = None  # apps.common.edge caps bodies before Django
 
 DATABASES: dict[str, Any]
 if DATABASE_URL:
-    DATABASES = {"default": dj_database_url.parse(DATABASE_URL, conn_health_checks=True)}
+    DATABASES = {"default": dj_database_url.parse(DATABASE_URL, engine="apps.common.postgresql")}
     DATABASES["default"]["OPTIONS"] = {
         "connect_timeout": 5,
         "pool": {"min_size": 1, "max_size": env.integer("MEOW_DATABASE_POOL_SIZE", 10, minimum=8), "timeout": 5},
@@ -206,6 +206,7 @@ REST_FRAMEWORK = {
     "DEFAULT_PAGINATION_CLASS": "apps.common.api.Pages",
     "DEFAULT_SCHEMA_CLASS": "apps.common.openapi.SchemaWithErrors",
     "EXCEPTION_HANDLER": "apps.common.api.render_error",
+    "DEFAULT_METADATA_CLASS": None,
     "URL_FORMAT_OVERRIDE": None,
 }
 SPECTACULAR_SETTINGS = {

@@ -5,6 +5,7 @@ from contextlib import suppress
 from functools import lru_cache
 from ipaddress import IPv4Address, IPv4Network, IPv6Address, IPv6Network, ip_address, ip_network
 
+import httpx2
 from django.conf import settings
 from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
@@ -43,9 +44,17 @@ def is_allow_listed(host: str) -> bool:
 
 
 def parse_http_url(text: str) -> URL:
-    with suppress(ValueError):
+    with suppress(ValueError, IndexError, httpx2.InvalidURL):
         url = URL(text)
-        if url.scheme in ("http", "https") and url.raw_host and url.port and text.isprintable() and " " not in text:
+        httpx2.URL(text)  # the openai SDK reads it too, and is stricter about addresses
+        if (
+            url.scheme in ("http", "https")
+            and url.host
+            and url.raw_host
+            and url.port
+            and text.isprintable()
+            and " " not in text
+        ):
             url.raw_host.encode("idna")  # refuses empty and over-long labels, as the resolver would
             if url.user is not None or url.password is not None:
                 raise ValidationError(_("The URL must not hold a user name or password."))

@@ -2,6 +2,8 @@
 
 import logging
 from collections.abc import Iterator, Mapping
+from datetime import datetime
+from functools import cache
 from typing import IO, Any
 
 import msgspec
@@ -19,25 +21,58 @@ from apps.common.errors import OUTAGES, RefusalError, not_found, unavailable
 
 logger = logging.getLogger(__name__)
 
+_MAX_NESTED_BYTES = 2**20
 
-def parse_json_object(body: bytes) -> dict[str, Any]:
+
+def parse_json_object(body: bytes, names: tuple[str, ...]) -> dict[str, Any]:
+    """The named members of a JSON object.
+
+    Megabytes of brackets would take a hundred times their size as objects. So other members are skipped unbuilt,
+    and a large member must be text.
+    """
+    members = {}
     try:
-        return msgspec.json.decode(body.removeprefix(b"\xef\xbb\xbf"), type=dict[str, Any])
+        found = _members_decoder(names).decode(body.removeprefix(b"\xef\xbb\xbf"))
+        for name, raw in zip(names, msgspec.structs.astuple(found), strict=True):
+            if raw:
+                members[name] = _decode_member(name, raw)
     except (ValueError, RecursionError):
-        raise RefusalError(400, "bad request body") from None
+        raise RefusalError(400, "bad request body") from None  # the contract's words
+    return members
+
+
+@cache
+def _members_decoder(names: tuple[str, ...]) -> msgspec.json.Decoder[Any]:
+    return msgspec.json.Decoder(msgspec.defstruct("Members", [(name, msgspec.Raw, msgspec.Raw()) for name in names]))
+
+
+def _decode_member(name: str, raw: msgspec.Raw) -> Any:
+    try:
+        return msgspec.json.decode(raw, type=Any if len(raw) <= _MAX_NESTED_BYTES else str | list[str])
+    except msgspec.ValidationError:
+        raise RefusalError(400, _("%(name)s is too large.") % {"name": name}) from None
 
 
 class JsonParser(BaseParser):
     media_type = "application/json"
 
-    def parse(self, stream: IO[bytes], *_: Any, **__: Any) -> Any:
-        return parse_json_object(stream.read())
+    def parse(self, stream: IO[bytes], media_type: Any = None, parser_context: Any = None) -> Any:
+        return parse_json_object(stream.read(), tuple(parser_context["view"].get_serializer().fields))
 
 
 class IdField(serializers.UUIDField):
     """Ids are opaque, so a malformed one is just one that does not exist."""
 
     default_error_messages = {"invalid": gettext_lazy("There is nothing with this id.")}
+
+
+class MomentField(serializers.DateTimeField):
+    """A time that can be shown in every zone, which the first and last days of the calendar cannot."""
+
+    def enforce_timezone(self, value: datetime) -> datetime:
+        if not 1970 <= value.year <= 9000:
+            raise exceptions.ValidationError(_("The year must be from 1970 to 9000. Null means no limit."))
+        return super().enforce_timezone(value)
 
 
 class Pages(CursorPagination):
@@ -47,6 +82,12 @@ class Pages(CursorPagination):
     page_size = 100
     page_size_query_param = "limit"
     max_page_size = 500
+
+    def paginate_queryset(self, *args: Any, **kwargs: Any) -> Any:
+        try:
+            return super().paginate_queryset(*args, **kwargs)
+        except (OverflowError, ValueError):  # a cursor that we did not write
+            raise exceptions.NotFound(self.invalid_cursor_message) from None
 
     def get_paginated_response(self, data: Any) -> Response:
         return Response({"results": data, "next": self.get_next_link()})

@@ -8,6 +8,7 @@ from typing import TypeVar, TypeVarTuple
 
 from django.conf import settings
 from django.db import InterfaceError, OperationalError, connection
+from django.utils import translation
 
 from apps.common.logs import request_id
 
@@ -22,17 +23,17 @@ _writers = ThreadPoolExecutor(3 if settings.DATABASE_URL else 1, thread_name_pre
 
 
 def read(work: Callable[[*Args], Result], *args: *Args) -> asyncio.Future[Result]:
-    return asyncio.get_running_loop().run_in_executor(_readers, _run, request_id.get(), work, args)
+    return asyncio.get_running_loop().run_in_executor(_readers, _run, _caller(), work, args)
 
 
 def write(work: Callable[[*Args], Result], *args: *Args) -> asyncio.Future[Result]:
     """The work is done even if the caller is cancelled."""
-    return asyncio.shield(asyncio.get_running_loop().run_in_executor(_writers, _run, request_id.get(), work, args))
+    return asyncio.shield(asyncio.get_running_loop().run_in_executor(_writers, _run, _caller(), work, args))
 
 
 def write_later(work: Callable[[*Args], object], *args: *Args) -> None:
     """For a write that nobody waits for, from any thread. A failure is logged."""
-    _writers.submit(_run, request_id.get(), work, args).add_done_callback(_log_failure)
+    _writers.submit(_run, _caller(), work, args).add_done_callback(_log_failure)
 
 
 def _log_failure(future: Future[object]) -> None:
@@ -40,9 +41,15 @@ def _log_failure(future: Future[object]) -> None:
         logger.error("A background write failed: %r", error)
 
 
-def _run(request: str, work: Callable[[*Args], Result], args: tuple[*Args]) -> Result:
-    # Only the request id crosses over: in a copy of the request's context Django would open a new cache client.
-    request_id.set(request)
+def _caller() -> tuple[str, str]:
+    return request_id.get(), translation.get_language() or settings.LANGUAGE_CODE
+
+
+def _run(caller: tuple[str, str], work: Callable[[*Args], Result], args: tuple[*Args]) -> Result:
+    # Only these two cross over: in a copy of the request's context Django would open a new cache client.
+    request_id.set(caller[0])
+    if translation.get_language() != caller[1]:
+        translation.activate(caller[1])
     was_open = connection.connection is not None
     try:
         return work(*args)
@@ -51,4 +58,4 @@ def _run(request: str, work: Callable[[*Args], Result], args: tuple[*Args]) -> R
         connection.close()
         if not went_stale:
             raise
-    return _run(request, work, args)  # the server dropped the connection that this thread had kept
+    return _run(caller, work, args)  # the server dropped the connection that this thread had kept

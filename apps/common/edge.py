@@ -5,9 +5,11 @@ import time
 from collections.abc import Awaitable, Callable
 from typing import Any
 
+from django.core.handlers.asgi import ASGIHandler
+from django.http import HttpRequest
 from django.utils.translation import gettext as _
 
-from apps.common.errors import RefusalError
+from apps.common.errors import RefusalError, bad_request
 from apps.common.ids import new_id
 from apps.common.logs import request_id
 
@@ -18,6 +20,14 @@ Send = Callable[[Message], Awaitable[None]]
 Application = Callable[[Scope, Receive, Send], Awaitable[None]]
 
 logger = logging.getLogger(__name__)
+
+
+class Handler(ASGIHandler):
+    def create_request(self, scope: Scope, body_file: Any) -> Any:
+        try:
+            return self.request_class(scope, body_file), None
+        except (LookupError, ValueError):  # such as an unknown charset in a header
+            return None, bad_request(HttpRequest())
 
 
 class Edge:

@@ -12,13 +12,13 @@ from typing import Any
 
 from django.conf import settings
 from django.core.exceptions import RequestAborted
-from django.core.handlers.asgi import ASGIHandler
-from django.http import HttpRequest, HttpResponseBase
+from django.http import HttpResponseBase
 from django.urls import ResolverMatch, URLPattern
+from django.utils import translation
 
 from apps.common import sse
-from apps.common.edge import Receive, Scope, Send
-from apps.common.errors import OUTAGES, RefusalError, bad_request, server_error, unavailable
+from apps.common.edge import Handler, Receive, Scope, Send
+from apps.common.errors import OUTAGES, RefusalError, server_error, unavailable
 
 logger = logging.getLogger(__name__)
 
@@ -35,7 +35,7 @@ class EventStreamResponse(HttpResponseBase):
         self.on_close = on_close
 
 
-class StreamingHandler(ASGIHandler):
+class StreamingHandler(Handler):
     def __init__(self, patterns: Sequence[URLPattern]) -> None:
         self._patterns = patterns
 
@@ -57,10 +57,11 @@ class StreamingHandler(ASGIHandler):
 
     async def _respond(self, scope: Scope, receive: Receive) -> HttpResponseBase:
         with await self.read_body(receive) as body:
-            try:
-                request = self.request_class(scope, body)
-            except (UnicodeError, LookupError, ValueError):
-                return bad_request(HttpRequest())
+            request, refusal_response = self.create_request(scope, body)
+            if request is None:
+                return refusal_response
+            if "HTTP_ACCEPT_LANGUAGE" in request.META:
+                translation.activate(translation.get_language_from_request(request))
             match = self.match(request.path)
             assert match is not None
             try:

@@ -11,11 +11,12 @@ from apps.common.api import parse_json_object
 from apps.common.errors import RefusalError
 
 ANONYMOUS_SESSION = "anon"
-_IMAGE = re.compile(r"https://[^\s/?#]\S*\Z|data:image/[\w.+-]+(;[\w-]+=[\w.-]+)*;base64,\S", re.IGNORECASE)
+_FIELDS = ("text", "session_id", "visitor_id", "persona", "persona_id", "images", "kb")
+_IMAGE = re.compile(r"https://[^\s/?#]\S*+\Z|data:image/[\w.+=;-]{1,100};base64,\S", re.IGNORECASE)
 
 
 def parse_question(raw: bytes) -> Question:
-    body = parse_json_object(raw)
+    body = parse_json_object(raw, _FIELDS)
     text = _string(body, "text", settings.MAX_TEXT_CHARS)
     if not text.strip():
         raise RefusalError(400, "text 不能为空")  # the contract's words

@@ -3,6 +3,7 @@ from typing import Any
 from asgiref.sync import async_to_sync
 from django.db import connection
 from django.http import Http404
+from django.utils.translation import gettext as _
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
@@ -81,6 +82,8 @@ class ProviderTestView(TenantView):
         if channel is None:
             raise Http404
         model = self.validated_body().get("model")
+        if model and model not in channel.models:
+            raise serializers.ValidationError({"model": _("The channel does not list this model.")})
         count_turn("probe", self.actor.tenant_id, _PROBES_A_MINUTE)
         connection.close()  # a slow provider must not hold one of the pool's connections
         return Response(self.get_serializer(async_to_sync(probe)(channel, model)).data)

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import random
+import re
 from collections.abc import AsyncGenerator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -11,6 +12,7 @@ from typing import Any
 import msgspec
 from django.conf import settings
 
+from apps.common.breaker import Breaker
 from apps.common.encryption import UnreadableSecretError
 from apps.providers import sdk
 from apps.providers.channels import Channel
@@ -18,7 +20,7 @@ from apps.providers.dialects import DIALECTS
 from apps.providers.failures import MAX_RETRY_AFTER, Fault, ProviderError
 from apps.providers.reading import ReplyReader
 from apps.providers.reply import Reply
-from apps.providers.usage import Attempt, Usage, estimated_usage
+from apps.providers.usage import Attempt, Usage, estimated_usage, texts_of
 
 logger = logging.getLogger(__name__)
 
@@ -26,7 +28,10 @@ Message = dict[str, Any]
 
 _BACKOFF_SECONDS = 0.25
 # (channel, model, thinking) that have refused their dialect's thinking switch, and answered without it.
-_switchless: set[tuple[object, str, bool]] = set()
+_switchless = Breaker(threshold=1, pause_seconds=3600)
+_REFUSES_FIELD = re.compile(
+    r"support|unknown|unrecogni[sz]ed|not (allowed|permitted)|restricted|cannot be|不支持", re.I
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,7 +62,7 @@ class ChatCall:
         self._must_answer = must_answer  # tool calls alone then count as an empty reply
         self._dialect = DIALECTS[channel.dialect]
         self._switch_key = (channel.identity, options.model, options.thinking)
-        use_switch = self._switch_key not in _switchless
+        use_switch = not _switchless.is_open(self._switch_key)
         self._switch = self._dialect.switch(options.thinking, options.model, bool(tools)) if use_switch else {}
         self._dropped_switch = False
         self._retries = 0
@@ -96,7 +101,7 @@ class ChatCall:
             "stream": True,
             "stream_options": {"include_usage": True},
             dialect.output_cap_field: output_cap,
-            **dialect.temperature_field(options.temperature, options.thinking, options.model),
+            **dialect.temperature_field(options.temperature, options.model, self._switch),
             **self._switch,
         }
 
@@ -121,10 +126,11 @@ class ChatCall:
         if not reply.pieces and not (reply.tool_calls and not self._must_answer):
             raise ProviderError(Fault.BAD_STREAM, "the reply is empty")
         if self._dropped_switch:
-            _switchless.add(self._switch_key)
+            _switchless.failed(self._switch_key)
 
     def _retry_delay(self, error: ProviderError) -> float | None:
-        if error.fault is Fault.BAD_REQUEST and any(name in error.detail for name in self._switch):
+        names_switch = any(name in error.detail for name in self._switch)
+        if error.fault is Fault.BAD_REQUEST and names_switch and _REFUSES_FIELD.search(error.detail):
             # The field is ours and not the tenant's: some of a provider's models refuse it whatever its value.
             self._switch, self._dropped_switch = {}, True
             return 0
@@ -140,7 +146,7 @@ class ChatCall:
         api_key = ""
         with suppress(UnreadableSecretError):
             api_key = self._channel.api_key.reveal()
-        error.redact(api_key)
+        error.redact(api_key, "\n".join(texts_of(self._messages)))
         whose = "tenant" if self._channel.is_own else "platform"
         logger.warning("%s channel, model %s: %s: %s", whose, self._options.model, error.fault.label, error.detail)
 

@@ -52,8 +52,9 @@ class Dialect:
     replays_reasoning: bool = False
     no_money_codes: str = "insufficient_quota|credit_balance_exhausted|.*_spend_limit_exceeded"
 
-    def temperature_field(self, temperature: float | None, thinking: bool, model: str) -> Fields:
-        if temperature is None or (thinking and not self.temperature_while_thinking):
+    def temperature_field(self, temperature: float | None, model: str, switch: Fields) -> Fields:
+        is_reasoning = switch.get("reasoning_effort", "none") != "none"
+        if temperature is None or (is_reasoning and not self.temperature_while_thinking):
             return {}
         if self.fixed_temperature_models and re.match(self.fixed_temperature_models, model):
             return {}

@@ -15,6 +15,7 @@ from apps.providers.dialects import Dialect
 Reason = Literal["retry_exhausted", "upstream_4xx", "upstream_5xx", "channel_unavailable", "provider_error"]
 
 MAX_RETRY_AFTER = 5
+_ECHO_CHARS = 8
 _OVERLOADED = (408, 429, 503, 529)
 _REQUEST_FAULTS = (400, 413, 415, 422)
 _FILTER_CODES = re.compile(
@@ -61,14 +62,23 @@ class ProviderError(Exception):
         self.detail = detail
         self.retry_after = retry_after
 
-    def redact(self, api_key: str) -> None:
+    def redact(self, api_key: str, prompt: str) -> None:
+        """Providers echo keys and messages in their errors, and neither belongs in a log."""
         detail = self.detail.replace(api_key, "[key]") if api_key else self.detail
-        self.detail = re.sub(r"\b(sk-|Bearer )[\w*.-]+", "[key]", detail[:2000])[:300]
+        detail = re.sub(r"\b(sk-|Bearer )[\w*.-]+", "[key]", detail[:2000])[:300]
+        shown = list(re.sub(r"""(\\u[0-9a-f]{4})+|(?<=content["']:).*""", "…", detail))
+        detail = "".join(shown)
+        for start in range(len(detail) - _ECHO_CHARS + 1):
+            if detail[start : start + _ECHO_CHARS] in prompt:
+                shown[start : start + _ECHO_CHARS] = "…" * _ECHO_CHARS
+        self.detail = re.sub("…+", "…", "".join(shown))
 
 
 def from_response(status: int, headers: Mapping[str, str], body: bytes, dialect: Dialect) -> ProviderError:
     codes, message = _codes_and_message(body)
     fault = _named_fault(codes, message, dialect) or _fault_of_status(status)
+    if fault is Fault.REFUSED and re.search("image|vision|multi-?modal|图片", message, re.IGNORECASE):
+        fault = Fault.BAD_REQUEST  # relays answer 403 or 404 to an image for a text-only model
     return ProviderError(fault, f"HTTP {status} {' '.join(codes)}: {message}", _retry_after(headers))
 
 

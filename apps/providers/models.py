@@ -45,7 +45,9 @@ class ChannelFields(db.Model):
         _("dialect"), max_length=20, choices=dialect_choices, blank=True, help_text=_("Empty: guessed from the URL.")
     )
     starts_in_reasoning = db.BooleanField(
-        _("starts in reasoning"), default=False, help_text=_("For models that close their think block without opening it.")
+        _("starts in reasoning"),
+        default=False,
+        help_text=_("For models that close their think block without opening it."),
     )
 
     class Meta:

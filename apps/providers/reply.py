@@ -69,6 +69,12 @@ class ToolCall:
         except (ValueError, RecursionError):
             return None
 
+    def is_followed_by(self, function: _Function) -> bool:
+        """Whether a named part with no id starts another call, as opposed to repeating this one's name."""
+        if self.name and function.name != self.name:
+            return True
+        return bool(function.arguments) and any(self.parts) and self.arguments is not None
+
 
 class Reply:
     def __init__(self, dialect: Dialect, starts_in_reasoning: bool) -> None:
@@ -131,6 +137,8 @@ class Reply:
         # Indexes go missing and get reused, so a new id is a new call too.
         if call is None or (part.id and call.id and part.id != call.id and (function.name or part.index is None)):
             call = next((c for c in self.tool_calls if part.index is None and c.id == part.id), None)
+        elif function.name and not part.id and call.is_followed_by(function):
+            call = None
         if call is None:
             call = ToolCall(part.id or "")
             self.tool_calls.append(call)

@@ -54,7 +54,10 @@ async def post(url: str, api_key: Secret, body: bytes, *, guarded: bool, dialect
         client = _client(api_key, guarded)
     except UnreadableSecretError as error:
         raise ProviderError(Fault.BAD_KEY, str(error)) from None
-    sent = await client.post(url, cast_to=httpx2.Response, content=body, stream=True)
+    try:
+        sent = await client.post(url, cast_to=httpx2.Response, content=body, stream=True)
+    except httpx2.InvalidURL as error:
+        raise ProviderError(Fault.UNREACHABLE, str(error)) from None
     response: aiohttp.ClientResponse = sent.extensions["response"]
     if response.status < 300:
         return response

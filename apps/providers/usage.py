@@ -1,7 +1,11 @@
 """Tokens that a call used: as the provider reports them, or estimated."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from typing import Any
+from uuid import UUID
+
+from apps.common.ids import new_id
 
 _MAX_COUNT = 50_000_000  # past any context window, and small enough that sums fit their columns
 _TOKENS_PER_IMAGE = 800
@@ -24,6 +28,7 @@ class Attempt:
     model: str
     outcome: str
     usage: Usage
+    id: UUID = field(default_factory=new_id)
 
 
 def reported_usage(report: Any) -> Usage | None:
@@ -40,13 +45,18 @@ def reported_usage(report: Any) -> Usage | None:
 
 
 def estimated_usage(request: dict[str, Any], output: str) -> Usage:
-    tokens = _tokens(str(request.get("tools", "")))
-    for message in request["messages"]:
-        content = message["content"]
-        for part in [{"text": content}] if isinstance(content, str) else content:
-            tokens += _tokens(part["text"]) if "text" in part else _TOKENS_PER_IMAGE
-        tokens += _TOKENS_PER_MESSAGE + _tokens(str(message.get("tool_calls", "")))
+    messages = request["messages"]
+    images = sum(len(message["content"]) - 1 for message in messages if isinstance(message["content"], list))
+    tokens = sum(map(_tokens, (str(request.get("tools", "")), *texts_of(messages))))
+    tokens += _TOKENS_PER_MESSAGE * len(messages) + _TOKENS_PER_IMAGE * images
     return Usage(tokens, 0, _tokens(output), estimated=True)
+
+
+def texts_of(messages: Sequence[dict[str, Any]]) -> Iterator[str]:
+    for message in messages:
+        content = message["content"]
+        yield content if isinstance(content, str) else content[0]["text"]  # images follow the text
+        yield from (call["function"]["arguments"] for call in message.get("tool_calls", ()))
 
 
 def _tokens(text: str) -> int:

@@ -134,3 +134,10 @@ def test_any_text_gives_a_short_answer_or_a_refusal(expression):
     except ToolError as refusal:
         answer = str(refusal)
     assert 0 < len(answer) < 2000
+
+
+def test_approximations_give_no_wrong_digits():
+    assert calculate("sqrt(3)^2//1") == "approximately 3"
+    assert calculate("sqrt(2)^2-2") == "approximately 0"
+    with pytest.raises(ToolError, match="cancel"):
+        calculate("10^40+sqrt(2)-10^40")

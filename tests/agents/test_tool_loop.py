@@ -1,4 +1,5 @@
 import asyncio
+import math
 import threading
 from datetime import UTC, datetime, timedelta
 from zoneinfo import ZoneInfo
@@ -119,7 +120,7 @@ def test_a_tool_that_hangs_or_crashes_fails_alone(configure, run_async):
     async def one_round():
         tools = [Tool(run.__name__, "", {}, run) for run in (hang, crash, work)]
         asked = [ToolCall(tool.name, tool.name) for tool in tools]
-        return [event async for event in run_tools(asked, tools, ToolContext("UTC", "visitor"), messages)]
+        return [event async for event in run_tools(asked, tools, ToolContext("UTC", "visitor"), messages, math.inf)]
 
     configure(TOOL_TIMEOUT=0.05)
     messages = []

@@ -118,3 +118,28 @@ def test_every_response_has_its_own_request_id(server, tenant):
     assert [response.status_code for response in responses] == [200, 400, 401, 200, 200, 200, 404]
     assert len({response.headers["X-Request-ID"] for response in responses}) == len(responses)
     assert not any("Set-Cookie" in response.headers for response in responses)
+
+
+def test_an_offer_to_upgrade_to_http2_is_ignored(tenant):
+    offer = {"Connection": "Upgrade, HTTP2-Settings", "Upgrade": "h2c", "HTTP2-Settings": "AAMAAABk"}
+    assert "llm_end" in tenant.request("POST", "/v1/agent", {"text": "Upgrade: h2c"}, headers=offer).text
+
+
+def test_a_large_member_must_be_text_unless_it_is_ignored(tenant):
+    brackets = [[]] * 400_000
+    assert tenant.ask(unknown=brackets).reply
+    for fields in ({"images": brackets}, {"images": ["data:image/png" + ";a=b" * 400_000]}):
+        response = tenant.post_turn(**fields)
+        assert response.status_code == 400 and "images" in response.json()["error"]
+
+
+def test_messages_follow_accept_language(tenant):
+    for language, word in (("en", "string"), ("zh-CN", "字符串"), ("*", "字符串")):
+        response = tenant.request("POST", "/v1/agent", {"text": 1}, headers={"Accept-Language": language})
+        assert word in response.json()["error"]
+
+
+@pytest.mark.parametrize("path", ["/v1/agent", "/v1/apps"])
+def test_an_unknown_charset_in_a_header_is_a_400(tenant, path):
+    response = tenant.request("POST", path, {}, headers={"Content-Type": "application/json; a*=bogus''%41"})
+    assert response.status_code == 400 and response.headers["X-Request-ID"]

@@ -10,7 +10,7 @@ from rest_framework.response import Response
 
 from apps.agents import actions
 from apps.agents.models import AgentSettings, ApiKey, App, Persona
-from apps.common.api import IdField
+from apps.common.api import IdField, MomentField
 from apps.providers.channels import offered_models
 from apps.tenants.api import TenantView, TenantViewSet
 from apps.tenants.audit import Changes
@@ -109,6 +109,7 @@ class SettingsView(TenantView):
 class KeySerializer(serializers.ModelSerializer[ApiKey]):
     # An empty string is refused: a blank form field must not make a tenant key of an App's key.
     app_id = IdField(required=False, allow_null=True, help_text="Null makes a tenant key, which can manage everything.")
+    expires_at = MomentField(required=False, allow_null=True)
     rate_limit = serializers.IntegerField(
         min_value=0,
         max_value=2**31 - 1,

@@ -1,6 +1,7 @@
 """Numbers that stay exact where they can, know when they are not, and never grow past a fixed size."""
 
 import math
+import operator
 from collections.abc import Callable
 from dataclasses import dataclass
 from decimal import ROUND_HALF_UP, Context, Decimal, Overflow, Subnormal
@@ -43,10 +44,20 @@ def bounded(value: Fraction, exact: bool = True) -> Number:
 
 
 def combine(operation: Callable[[Fraction, Fraction], Fraction | int], left: Number, right: Number) -> Number:
+    exact = left.exact and right.exact
+    steps = operation in (operator.floordiv, operator.mod)
     try:
-        return bounded(Fraction(operation(left.value, right.value)), left.exact and right.exact)
+        value = Fraction(operation(*(_settled(number) if steps else number.value for number in (left, right))))
     except ZeroDivisionError:
         raise ToolError("Division by zero.") from None
+    if not exact and operation in (operator.add, operator.sub, operator.mod):
+        # What is left of two nearly equal approximations is their error, unless that is too small to matter.
+        error = max(abs(number.value) for number in (left, right) if not number.exact) / 10**_TRUSTED.prec
+        if abs(value) < error * 10**_SHOWN.prec:
+            if error > Fraction(1, 10**_SHOWN.prec):
+                raise ToolError("Large approximate numbers cancel out here, and too few digits are left.")
+            value = round(value, _SHOWN.prec)
+    return bounded(value, exact)
 
 
 def negate(number: Number) -> Number:

@@ -87,7 +87,7 @@ async def _converse(record: TurnRecord, channel: Channel, deadline: float) -> As
         if is_last or not call.reply.tool_calls:
             break
         messages.append(call.reply.as_message())
-        async with aclosing(run_tools(call.reply.tool_calls, request.tools, context, messages)) as events:
+        async with aclosing(run_tools(call.reply.tool_calls, request.tools, context, messages, deadline)) as events:
             async for event in events:
                 if isinstance(event, ToolFinished):
                     record.tools.append({"name": event.name, "ok": event.ok})
@@ -111,6 +111,7 @@ def _fail_over(record: TurnRecord, channel: Channel, fault: Fault, deadline: flo
     if channel.is_own:
         record.channel, record.fallback_reason = "platform_fallback", fault.reason
     record.pieces.clear()
+    record.iterations = 0
     return True
 
 

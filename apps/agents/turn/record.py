@@ -87,6 +87,7 @@ class TurnRecord:
         request = self.request
         return [
             LedgerEntry(
+                id=attempt.id,  # fixed, so that a write that is tried again cannot book it twice
                 tenant_id=request.profile.tenant_id,
                 app_id=request.profile.app_id,
                 key_id=request.key_id,

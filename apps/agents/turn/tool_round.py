@@ -16,11 +16,12 @@ logger = logging.getLogger(__name__)
 
 
 async def run_tools(
-    calls: Sequence[ToolCall], tools: Sequence[Tool], context: ToolContext, messages: list[Message]
+    calls: Sequence[ToolCall], tools: Sequence[Tool], context: ToolContext, messages: list[Message], deadline: float
 ) -> AsyncGenerator[ToolCalled | ToolFinished, None]:
     """All start at once. They are reported, and their results added to `messages`, in the order asked."""
     by_name = {tool.name: tool for tool in tools}
-    tasks = [asyncio.create_task(_run(by_name.get(call.name), call, context)) for call in calls]
+    due = min(deadline, asyncio.get_running_loop().time() + settings.TOOL_TIMEOUT)
+    tasks = [asyncio.create_task(_run(by_name.get(call.name), call, context, due)) for call in calls]
     try:
         for call, task in zip(calls, tasks, strict=True):
             # A confused model can put its arguments in the name, and those never reach a client.
@@ -34,14 +35,14 @@ async def run_tools(
             task.cancel()
 
 
-async def _run(tool: Tool | None, call: ToolCall, context: ToolContext) -> tuple[bool, str]:
+async def _run(tool: Tool | None, call: ToolCall, context: ToolContext, due: float) -> tuple[bool, str]:
     if tool is None:
         return False, "Error: no such tool is available."
     arguments = call.arguments
     if arguments is None:
         return False, "Error: the arguments are not a JSON object."
     try:
-        async with asyncio.timeout(settings.TOOL_TIMEOUT):
+        async with asyncio.timeout_at(due):
             return True, await tool.run(arguments, context)
     except ToolError as error:
         return False, f"Error: {error}"

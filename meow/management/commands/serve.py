@@ -11,6 +11,7 @@ from django.core.management.base import BaseCommand, CommandError, CommandParser
 from django.db import connection
 
 from meow.demo import prepare_demo
+from meow.http_protocol import HttpProtocol
 from meow.schema import migrate
 from meow.supervisor import WorkerSupervisor
 
@@ -83,7 +84,7 @@ def _run_uvicorn(host: str, port: int, workers: int) -> None:
         workers=workers,
         backlog=_BACKLOG,
         loop="uvloop",
-        http="httptools",
+        http=HttpProtocol,
         ws="none",
         lifespan="on",
         log_config=None,
