@@ -50,11 +50,11 @@ def _run(caller: tuple[str, str], work: Callable[[*Args], Result], args: tuple[*
     request_id.set(caller[0])
     if translation.get_language() != caller[1]:
         translation.activate(caller[1])
-    was_open = connection.connection is not None
+    kept = connection.connection
     try:
         return work(*args)
     except (InterfaceError, OperationalError):
-        went_stale = was_open and (connection.connection is None or not connection.is_usable())
+        went_stale = getattr(kept, "broken", False)  # psycopg says so; an SQLite file does not hang up
         connection.close()
         if not went_stale:
             raise

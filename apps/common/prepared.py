@@ -6,11 +6,15 @@ with the ORM all the same, with a `Slot` for each value, and only their SQL is k
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
+from operator import attrgetter
 from typing import Any, Generic, TypeVar, get_type_hints
 
 from django.db import DEFAULT_DB_ALIAS, connections, models
+from django.db.backends.base.base import BaseDatabaseWrapper
 
 Row = TypeVar("Row")
+
+_STORED_AS_THEY_ARE = (models.CharField, models.TextField, models.IntegerField, models.BooleanField)
 
 
 class Slot(models.Expression):
@@ -37,7 +41,7 @@ class PreparedQuery(Generic[Row]):
         sql, parameters = compiler.as_sql()
         by_column = compiler.get_converters([column for column, _, _ in compiler.select])
         converters = [(at, convert, column) for at, (steps, column) in by_column.items() for convert in steps]
-        return sql, parameters, converters
+        return _for_driver(sql), parameters, converters
 
     def all(self, **values: Any) -> list[Row]:
         sql, parameters, converters = self._compiled
@@ -46,9 +50,7 @@ class PreparedQuery(Generic[Row]):
             p.output_field.get_db_prep_value(values[p.name], connection) if isinstance(p, Slot) else p
             for p in parameters
         ]
-        with connection.cursor() as cursor:
-            cursor.execute(sql, bound)
-            rows = [list(row) for row in cursor.fetchall()]
+        rows = _execute(connection, sql, bound)
         for row in rows:
             for at, convert, column in converters:
                 if row[at] is not None:
@@ -66,6 +68,9 @@ class PreparedInsert:
     def __init__(self, model: type[models.Model], add: Sequence[str] = ()) -> None:
         self._meta = model._meta
         self._add = add
+        fields = self._meta.concrete_fields
+        self._read = attrgetter(*(field.attname for field in fields))
+        self._adapted = [(at, field) for at, field in enumerate(fields) if not isinstance(field, _STORED_AS_THEY_ARE)]
 
     @cached_property
     def _sql(self) -> str:
@@ -73,10 +78,25 @@ class PreparedInsert:
         table, columns = quote(self._meta.db_table), [quote(str(field.column)) for field in self._meta.concrete_fields]
         sql = f"INSERT INTO {table} ({', '.join(columns)}) VALUES ({', '.join(['%s'] * len(columns))})"
         sums = ", ".join(f"{name} = {table}.{name} + excluded.{name}" for name in map(quote, self._add))
-        return f"{sql} ON CONFLICT (id) DO UPDATE SET {sums}" if sums else sql
+        return _for_driver(f"{sql} ON CONFLICT (id) DO UPDATE SET {sums}" if sums else sql)
 
     def __call__(self, instance: models.Model) -> None:
         connection = connections[DEFAULT_DB_ALIAS]
-        values = [f.get_db_prep_save(getattr(instance, f.attname), connection) for f in self._meta.concrete_fields]
-        with connection.cursor() as cursor:
-            cursor.execute(self._sql, values)
+        values = list(self._read(instance))
+        for at, field in self._adapted:
+            if values[at] is not None:
+                values[at] = field.get_db_prep_save(values[at], connection)
+        _execute(connection, self._sql, values)
+
+
+def _for_driver(sql: str) -> str:
+    is_sqlite = connections[DEFAULT_DB_ALIAS].vendor == "sqlite"
+    return sql % (("?",) * sql.count("%s")) if is_sqlite else sql
+
+
+def _execute(connection: BaseDatabaseWrapper, sql: str, values: list[Any]) -> list[list[Any]]:
+    # Straight to the driver: Django's cursor wrappers cost as much again as the query.
+    connection.ensure_connection()
+    with connection.wrap_database_errors:
+        cursor = connection.connection.execute(sql, values)
+        return [list(row) for row in cursor.fetchall()] if cursor.description else []

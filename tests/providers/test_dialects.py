@@ -13,8 +13,8 @@ TEMPLATE = [{"chat_template_kwargs": {"enable_thinking": on, "thinking": on}} fo
 REQUESTS = [
     ("generic", "m", ({}, {}), (2, 2), "max_tokens"),
     ("openai", "gpt-5.2", EFFORT, (2, None), "max_completion_tokens"),
-    ("openai", "gpt-5.4", (EFFORT[0], EFFORT[0]), (2, None), "max_completion_tokens"),
-    ("openai", "gpt-4o", ({}, {}), (2, None), "max_completion_tokens"),
+    ("openai", "gpt-5.4", (EFFORT[0], EFFORT[0]), (2, 2), "max_completion_tokens"),
+    ("openai", "gpt-4o", ({}, {}), (2, 2), "max_completion_tokens"),
     ("deepseek", "m", (OFF, ON), (2, 2), "max_tokens"),
     ("dashscope", "m", ENABLE, (1.99, 1.99), "max_tokens"),
     ("zhipu", "m", (OFF, ON), (1, 1), "max_tokens"),
