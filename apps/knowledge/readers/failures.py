@@ -1,0 +1,24 @@
+"""Why a file could not be read. The words for each cause are in `apps.knowledge.problems`."""
+
+from typing import Literal
+
+Cause = Literal[
+    "empty",
+    "locked",
+    "damaged",
+    "unsupported",  # extension
+    "old_format",  # extension, modern
+    "not_text",
+    "needs_ocr",
+    "unpacks_too_large",  # megabytes
+    "out_of_time",  # seconds
+    "out_of_memory",  # megabytes
+    "too_many_chunks",  # limit
+]
+
+
+class UnreadableError(Exception):
+    def __init__(self, cause: Cause, **details: str | int) -> None:
+        super().__init__(cause)
+        self.cause = cause
+        self.details = details
