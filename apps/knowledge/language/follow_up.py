@@ -3,14 +3,17 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import zip_longest
 
-from apps.knowledge.language.vocabulary import CLOSINGS, PRONOUNS
+from apps.knowledge.language.vocabulary import CLOSINGS, COURTESIES, DEMONSTRATIVES, DETERMINERS, PRONOUNS
 from apps.knowledge.language.words import Word, excerpt, words
 
-_MOST_EARLIER = 8
-_MOST_CARRIED_WORDS = 8
-_SAME_AGAIN = re.compile(r"呢\W*$|^\W*(?:and|(?:what|how) about)\b")
-_PARTICLES = frozenset("吗嘛呢吧啊呀啦哟了的你您")
+_MOST_EARLIER = 12
+_MOST_CARRIED_WORDS = 6
+_SAME_AGAIN = re.compile(r"呢\W{0,9}$|^(?:and|(?:what|how) about)\b")
+_GO_ON = re.compile(r"那?(?:为什么|为啥|还有|然后|怎么办|多少|哪些|在哪里?|why|how|how many|where)[呢吗啊呀]?\W*")
+_NO_SUBJECT = re.compile(r"(?:请问|那|亲|\W){0,5}(?:适合|适用|兼容|带不带|含不含)")
+_EMPTY_IT = re.compile(r"\b(?:is it|it is|it's) (?:possible|ok|okay|true)\b")
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,26 +30,48 @@ def search_text(question: str, earlier: Sequence[str]) -> str:
     for text in earlier[-_MOST_EARLIER:]:
         topic, _ = _follow(topic, text)
     _, carried = _follow(topic, question)
-    return f"{_spelled(carried[:_MOST_CARRIED_WORDS])} {question}" if carried else question
+    if not carried:
+        return question
+    # A clause of its own, so that a passage on the question alone, such as the shop's warranty, still counts.
+    return f"{_spelled(carried[:_MOST_CARRIED_WORDS])}, {question}"
 
 
 def _follow(topic: _Topic, question: str) -> tuple[_Topic, tuple[Word, ...]]:
     """The topic after this question, and the words that the question takes from the topic before it."""
-    asked = words(question)
+    asked, text = words(question), excerpt(question)
     said = {word.text for word in asked}
-    telling = [word for word in asked if word.is_content and not word.is_light]
+    content = tuple(word for word in asked if word.is_content)
+    telling = tuple(word for word in content if not word.is_light)
     if not telling:
         if said & CLOSINGS:
             return _Topic(), ()
-        return topic, ()
-    attributes = tuple(word for word in telling if word.is_attribute)
-    named = tuple(word for word in telling if not word.is_attribute)
-    if not named or (topic.subject and said & PRONOUNS):
-        return _Topic(topic.subject, tuple(telling)), topic.subject
-    if not attributes and _SAME_AGAIN.search(excerpt(question)):
+        if _GO_ON.fullmatch(text):
+            return topic, topic.subject + topic.attributes
+        is_chatter = not content or (said & (COURTESIES | {"我", "你", "i", "you"}) and not said & PRONOUNS)
+        return topic, () if is_chatter else topic.subject or topic.attributes
+    named = tuple(word for word in telling if word.can_be_subject)
+    if not named or (topic.subject and _points_back(asked, text)):
+        return _Topic(topic.subject, telling), topic.subject
+    attributes = tuple(word for word in telling if word not in named)
+    if not attributes and _SAME_AGAIN.search(text):
         return _Topic(named, topic.attributes), topic.attributes
     return _Topic(named, attributes), ()
 
 
+def _points_back(asked: Sequence[Word], text: str) -> bool:
+    """Whether a pronoun comes before the question has named anything that it could stand for."""
+    if _EMPTY_IT.search(text):
+        return False
+    if _NO_SUBJECT.match(text):
+        return True
+    for word, following in zip_longest(asked, asked[1:]):
+        names_next = following is not None and following.can_be_subject
+        if word.text in PRONOUNS or (word.text in DEMONSTRATIVES and not names_next):
+            return True
+        if (word.is_cjk and word.can_be_subject) or word.is_code or (word.text in DETERMINERS and names_next):
+            return False
+    return False
+
+
 def _spelled(carried: Sequence[Word]) -> str:
-    return " ".join(word.text for word in carried)
+    return "".join(word.text if word.is_cjk else f" {word.text} " for word in carried).replace("  ", " ").strip()

@@ -48,9 +48,8 @@ def _characters() -> list[int | str]:
     changes = {old: new for old, new in zip(han, simple, strict=True) if old != new}
     # A simplified form can itself have a simpler one.
     changes = {old: changes.get(new, new) for old, new in changes.items()}
-    changes |= {
-        chr(code): unicodedata.normalize("NFKC", chr(code)) for code in (0x2026, 0x3000, *range(0xFF01, 0xFF5F))
-    }
+    wide = map(chr, (0x2026, 0x3000, *range(0xFF01, 0xFF5F)))
+    changes |= {character: unicodedata.normalize("NFKC", character) for character in wide}
     for old, new in (changes | _LOOKALIKES | dict.fromkeys(_INVISIBLE, "")).items():
         table[ord(old)] = new
     return table

@@ -22,9 +22,10 @@ _LIGHT_BOOST = 0.7
 
 _RUN = re.compile(f"[{CJK}]+")
 _SPACED_CODE = re.compile(r"(?<![a-z0-9])([a-z]{1,12}) (\d+)")
-# Punctuation that belongs to a number or a name stays: 1.5, 9:30, 1,2, .net, c++.
+# Marks between digits are kept: 1.5, 9:30 and "1 2" are not 15, 930 and 12.
 _SENTENCE_MARKS = re.compile(
-    r"""(?<=\d)[.,:、~ ](?=\d)(?P<kept>)|(?<![\w.])\.(?=\d)(?P<point>)|[\s.,:;!?~'"`。、“”«»《》〈〉「」『』【】()\[\]¿¡—]"""
+    r"(?P<kept>(?<=\d)[.,:、~ ]{1,3}(?=\d)|(?<![\w.])\.(?=\d))"
+    r"""|[\s.,:;!?~'"`。、“”«»《》〈〉「」『』【】()\[\]¿¡—]"""
 )
 
 
@@ -82,7 +83,7 @@ def query_terms(text: str) -> dict[str, float]:
 def phrase_key(text: str) -> str:
     """Two phrasings with the same key are the same question."""
     spaced = " ".join(normalise(text).split())
-    return _SENTENCE_MARKS.sub(lambda mark: mark[0] if mark.lastgroup else "", spaced)
+    return _SENTENCE_MARKS.sub(lambda mark: (mark[0].strip() or " ") if mark.lastgroup else "", spaced)
 
 
 @lru_cache(maxsize=20_000)

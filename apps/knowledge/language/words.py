@@ -3,7 +3,9 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache, lru_cache
+from functools import cache, cached_property, lru_cache
+from itertools import groupby
+from types import ModuleType
 
 from apps.knowledge.language.spelling import CJK, PIECE, TOKEN, normalise, stem
 from apps.knowledge.language.vocabulary import ATTRIBUTES, COURTESIES, FUNCTION_WORDS, LIGHT_WORDS, SYNONYMS
@@ -11,39 +13,61 @@ from apps.knowledge.language.vocabulary import ATTRIBUTES, COURTESIES, FUNCTION_
 # Of a longer message only the two ends are read: that is where people put what they ask.
 LONGEST_QUESTION = 400
 
+_DICTIONARY_TOTAL = 60_000_000  # the words that jieba's counts are out of
+_LEAST_COUNT = 200
+
 _PARTS = re.compile(rf"(?P<cjk>[{CJK}]+)|(?P<token>{TOKEN.pattern})|[,.;!?。\n]")
 _SPACED_CODE = re.compile(r"(?<![a-z0-9])([a-z]{1,3}) (\d{3,})")
+_HOW_MUCH = re.compile(r"\bhow much(?= (?:is|are|for|was|would)\b|\W{0,9}$)")
 _LAUGHTER = re.compile("[哈呵嘿嘻嗯哦啊好对谢拜]+")
 _NEW_CLAUSE = frozenset({"另外", "还有", "顺便", "以及", "和", "and", "also"})
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Word:
     text: str
     key: str  # as the index spells it
     clause: int
     is_cjk: bool
 
-    @property
+    @cached_property
     def is_content(self) -> bool:
         return self.text not in FUNCTION_WORDS and not _LAUGHTER.fullmatch(self.text)
 
-    @property
+    @cached_property
     def is_light(self) -> bool:
         return self.key in _light_keys()
 
-    @property
+    @cached_property
     def is_code(self) -> bool:
         """Letters and then digits, as in tx-0002, or a long number; 500ml is a quantity."""
         return not self.is_cjk and re.search(r"[a-z]\d|\d{6}", self.key) is not None
 
-    @property
+    @cached_property
     def is_attribute(self) -> bool:
         return self.key in _attribute_keys()
 
-    @property
+    @cached_property
+    def can_be_subject(self) -> bool:
+        if not self.is_content or self.is_light or self.is_attribute:
+            return False
+        if not self.is_cjk:
+            return self.is_code or not self.key[0].isdigit()
+        # The tags are noisy, so only the plainest verbs, adjectives and numerals are ruled out.
+        return any(tag not in {"v", "a", "d", "m", "q"} for _, tag in _jieba().tag(self.text, False))
+
+    @cached_property
     def synonyms(self) -> tuple[str, ...]:
+        if self.is_cjk and len(self.key) == 2 and self.key[1] == "子":
+            return _synonyms().get(self.key, (self.key[0],))  # 杯子 is the 杯 of 保温杯
         return _synonyms().get(self.key, ())
+
+    @cached_property
+    def rate(self) -> float:
+        """Its share of ordinary text. Only Chinese has a dictionary to say so."""
+        if self.is_cjk:
+            return max(_jieba().suggest_freq(self.key), _LEAST_COUNT) / _DICTIONARY_TOTAL
+        return 1e-8 if self.is_code else 2e-5
 
 
 def excerpt(question: str) -> str:
@@ -59,13 +83,14 @@ def words(question: str) -> tuple[Word, ...]:
 @lru_cache(maxsize=256)  # a turn reads its question three times, and the next turn reads it again
 def _words(text: str) -> tuple[Word, ...]:
     found, clause = [], 0
+    text = _HOW_MUCH.sub("price", text)
     text = _SPACED_CODE.sub(lambda code: code[0] if code[1] in FUNCTION_WORDS else f"{code[1]}-{code[2]}", text)
     for part in _PARTS.finditer(text):
         if not part.lastgroup:
             clause += 1
             continue
         is_cjk = part.lastgroup == "cjk"
-        for word in _cut(part[0]) if is_cjk else [part[0]]:
+        for word in _with_names_joined(_cut(part[0])) if is_cjk else [part[0]]:
             clause += word in _NEW_CLAUSE
             found.append(Word(word, word if is_cjk else stem("".join(PIECE.findall(word))), clause, is_cjk))
     return tuple(found)
@@ -73,14 +98,18 @@ def _words(text: str) -> tuple[Word, ...]:
 
 def _cut(run: str) -> Iterator[str]:
     """The dictionary's words, joined or divided where the vocabulary knows better."""
-    import rjieba  # loads its dictionary
-
-    pieces, start = rjieba.cut(run, False), 0
+    pieces, start = _jieba().cut(run, False), 0
     while start < len(pieces):
         ends = range(min(start + 3, len(pieces)), start + 1, -1)
         end = next((end for end in ends if "".join(pieces[start:end]) in _known()), start + 1)
         yield from _divided("".join(pieces[start:end]))
         start = end
+
+
+def _with_names_joined(cut: Iterator[str]) -> Iterator[str]:
+    """A name that the dictionary lacks comes out in single characters."""
+    for is_loose, group in groupby(cut, lambda word: len(word) == 1 and word not in _known()):
+        yield from ["".join(group)] if is_loose else group
 
 
 def _divided(word: str) -> list[str]:
@@ -94,6 +123,13 @@ def _divided(word: str) -> list[str]:
             if any(known) and min(map(len, halves)) > 1:
                 return halves
     return [word]
+
+
+@cache
+def _jieba() -> ModuleType:
+    import rjieba  # loads its dictionary
+
+    return rjieba
 
 
 @cache
