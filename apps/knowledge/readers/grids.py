@@ -2,6 +2,8 @@
 
 import msgspec
 
+UNCALCULATED = "#UNCALCULATED!"  # stands for a formula that was saved without its value
+
 
 class Row(msgspec.Struct, array_like=True, gc=False):
     number: int  # 1-based, as the spreadsheet shows it

@@ -1,0 +1,187 @@
+"""FAQs from the rows of a spreadsheet, and back."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import TypeVar
+from zoneinfo import ZoneInfo
+
+from django.core.exceptions import ValidationError
+from django.utils.translation import get_language
+from django.utils.translation import gettext as _
+
+from apps.common.spreadsheets import unguard_formula
+from apps.knowledge.faq_cells import CellError, join_phrasings, read_moment, split_phrasings, write_moment, yes_or_no
+from apps.knowledge.faq_columns import column_name, field_of, find_columns
+from apps.knowledge.readers.grids import UNCALCULATED, Grid, Row
+
+T = TypeVar("T")
+
+_EXPORTED = ("question", "phrasings", "answer", "verbatim", "enabled", "collection", "valid_from", "valid_until")
+_FORMULA_ERRORS = {UNCALCULATED, "#N/A", "#REF!", "#VALUE!", "#DIV/0!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!"}
+_ROWS_ABOVE_HEADER = 50
+
+
+@dataclass(kw_only=True)
+class FaqRow:
+    """None means that the sheet lacks the column, so an update leaves that field alone."""
+
+    sheet: str = ""
+    number: int = 0
+    question: str
+    phrasings: list[str] | None = None
+    answer: str
+    verbatim: bool | None = None
+    enabled: bool | None = None
+    collection: str | None = None  # a name, or "" for none
+    valid_from: datetime | None = None
+    valid_until: datetime | None = None  # the first moment at which it no longer holds
+    has_validity: bool = False  # the sheet has a column for either end, so None above means no limit
+    problem: str = ""
+
+
+def parse_faqs(grids: Sequence[Grid], zone: ZoneInfo) -> list[FaqRow]:
+    tables = [table for grid in grids for table in _tables(grid)]
+    if not tables:
+        top = [row.cells for grid in grids for row in grid.rows[:_ROWS_ABOVE_HEADER]]
+        likeliest = max(top, key=lambda cells: (len(find_columns(cells)), len(set(cells) - {""})), default=[])
+        message = _(
+            "No sheet has both a question column (问题 or Question) and an answer column (答案 or Answer). "
+            "The headers found are: %(found)s."
+        )
+        found = ", ".join([cell[:30] for cell in likeliest if cell][:12]) or "—"
+        raise ValidationError(message % {"found": found}, code="missing_columns")
+    return [faq for table in tables for faq in table.faqs(zone)]
+
+
+def export_table(rows: Iterable[FaqRow], zone: ZoneInfo) -> tuple[list[str], Iterator[list[object]]]:
+    in_chinese = (get_language() or "").startswith("zh")
+    words = {None: "", True: "是" if in_chinese else "Yes", False: "否" if in_chinese else "No"}
+
+    def cells(row: FaqRow) -> list[object]:
+        return [
+            row.question,
+            join_phrasings(row.phrasings or []),
+            row.answer,
+            words[row.verbatim],
+            words[row.enabled],
+            row.collection or "",
+            write_moment(row.valid_from, zone, is_end=False),
+            write_moment(row.valid_until, zone, is_end=True),
+        ]
+
+    return [column_name(field, in_chinese=in_chinese) for field in _EXPORTED], map(cells, rows)
+
+
+def _tables(grid: Grid) -> list["_Table"]:
+    tables: list[_Table] = []
+    for index, row in enumerate(grid.rows):
+        if tables:  # below a header, only a row of nothing but column names starts another table
+            may_be_header = row.cells == tables[-1].header or all(map(field_of, filter(None, row.cells)))
+        elif not (may_be_header := index < _ROWS_ABOVE_HEADER):
+            break
+        if may_be_header and {"question", "answer"} <= (columns := find_columns(row.cells)).keys():
+            tables.append(_Table(grid.name, row.cells, columns, []))
+        elif tables:
+            tables[-1].rows.append(row)
+    return tables
+
+
+@dataclass
+class _Table:
+    sheet: str  # empty for a csv file
+    header: list[str]
+    columns: dict[str, list[int]]
+    rows: list[Row]
+
+    def faqs(self, zone: ZoneInfo) -> list[FaqRow]:
+        faqs: list[FaqRow] = []
+        above: dict[str, list[str]] = {}
+        # Some programs end every row but the header with a separator.
+        width = max(len(self.header), min((len(row.cells) for row in self.rows), default=0))
+        for row in self.rows:
+            texts = self._texts(row)
+            faq = self._faq(row, texts, zone)
+            if not self.sheet and (len(row.cells) > width or any(row.cells[len(self.header) :])):
+                faq.problem = _("This row has more cells than the header. Put text that holds a comma in quotes.")
+            elif not any(texts.values()):
+                continue
+            elif faqs and _continues(texts, above):
+                if faqs[-1].phrasings is not None:
+                    faqs[-1].phrasings += faq.phrasings or []
+                continue
+            elif faqs and faq.question and faq.question == faqs[-1].question:
+                faq.problem = _("Row %(number)d has the same question with other details.") % {
+                    "number": faqs[-1].number
+                }
+            faqs.append(faq)
+            above = texts
+        for faq in faqs:
+            faq.phrasings = faq.phrasings and list(dict.fromkeys(faq.phrasings))
+        return faqs
+
+    def _texts(self, row: Row) -> dict[str, list[str]]:
+        """The different texts that the row has for each field."""
+        cells = [re.sub(r"\r\n?", "\n", cell) if "\r" in cell else cell for cell in row.cells]
+        if not self.sheet:
+            cells = [unguard_formula(cell).strip() for cell in cells]
+        return {
+            field: list(dict.fromkeys(cells[index] for index in indexes if index < len(cells) and cells[index]))
+            for field, indexes in self.columns.items()
+        }
+
+    def _faq(self, row: Row, texts: dict[str, list[str]], zone: ZoneInfo) -> FaqRow:
+        problems = []
+
+        def value(field: str, read: Callable[[str], T]) -> T | None:
+            if field not in texts:
+                return None
+            try:
+                if len(texts[field]) > 1:
+                    raise CellError(_("More than one column has this meaning, and they differ. Keep one."))
+                return read(_checked("".join(texts[field])))
+            except CellError as error:
+                column = self.header[self.columns[field][0]]
+                problems.append(_("Column “%(column)s”: %(problem)s") % {"column": column, "problem": error})
+                return None
+
+        disabled = value("disabled", lambda text: yes_or_no(text, False))
+        enabled = value("enabled", lambda text: yes_or_no(text, True))
+        phrasings = [phrasing for text in texts.get("phrasings", []) for phrasing in split_phrasings(text)]
+        faq = FaqRow(
+            sheet=self.sheet,
+            number=row.number,
+            question=value("question", str) or "",
+            phrasings=phrasings if "phrasings" in texts else None,
+            answer=value("answer", str) or "",
+            verbatim=value("verbatim", lambda text: yes_or_no(text, False)),
+            enabled=enabled if disabled is None else not disabled and enabled is not False,
+            collection=value("collection", str),
+            valid_from=value("valid_from", lambda text: read_moment(text, zone, is_end=False)),
+            valid_until=value("valid_until", lambda text: read_moment(text, zone, is_end=True)),
+            has_validity="valid_from" in texts or "valid_until" in texts,
+        )
+        is_label = len(set(row.cells) - {""}) == 1  # merged across the table
+        if not texts["question"]:
+            problems.append(_("The question is empty."))
+        elif not texts["answer"] or is_label:
+            problems.insert(0, _("The answer is empty."))
+        if faq.valid_from and faq.valid_until and faq.valid_until.timestamp() <= faq.valid_from.timestamp():
+            problems.append(_("The validity period ends before it starts."))
+        faq.problem = problems[0] if problems else ""
+        return faq
+
+
+def _continues(texts: dict[str, list[str]], above: dict[str, list[str]]) -> bool:
+    """The row adds phrasings to the FAQ above: its other cells are empty, or merged with that FAQ's."""
+    has_nothing_new = all(not cells or cells == above[field] for field, cells in texts.items() if field != "phrasings")
+    return has_nothing_new and bool(texts["question"] or texts.get("phrasings"))
+
+
+def _checked(text: str) -> str:
+    if text in _FORMULA_ERRORS:
+        raise CellError(
+            _("Its formula has no value (%(value)s). Type the value, or recalculate and save.") % {"value": text}
+        )
+    return text

@@ -1,0 +1,87 @@
+"""Tells a table's header from its data, by the text of the cells alone."""
+
+import re
+from collections.abc import Sequence
+from itertools import pairwise, zip_longest
+
+Cells = Sequence[str]
+
+_VALUE = re.compile(r"[-+(]?[¥￥$€£]? ?\d[\d,.:/ -]*[%元€)]?")
+_YEAR_OR_DATE = re.compile(r"(19|20)\d\d([-/]\d\d?){0,2}")
+_DIGITS = re.compile(r"\d+")
+_LONGEST_LABEL = 60
+_MOST_LEVELS = 4
+
+
+def find_header(rows: Sequence[Cells]) -> tuple[list[str], int]:
+    """The column names at the top of these rows, and how many rows they take: none if the rows start with data."""
+    if len(rows) < 2 or not _is_header(rows[0], rows[1:]):
+        return [], 0
+    levels = [list(rows[0])]
+    while len(levels) < min(_MOST_LEVELS, len(rows) - 1) and _subdivides(levels[-1], rows[len(levels)]):
+        lower = list(rows[len(levels)])
+        levels[-1:] = [_spread(levels[-1], lower), lower]
+    names = [" ".join(dict.fromkeys(filter(None, column))) for column in zip_longest(*levels, fillvalue="")]
+    return [" ".join(name.split()) for name in names], len(levels)
+
+
+def starts_another_table(rows: Sequence[Cells], header: Cells, last: Cells) -> bool:
+    """Whether rows that follow a gap have a header of their own, rather than carry on from the `last` row."""
+    names, depth = find_header(rows)
+    if not depth:
+        return False
+    if (set(names) & set(header)) - {""}:
+        return True
+    columns = list(zip_longest(rows[0], rows[depth], last, header, fillvalue=""))
+    words_above_values = [bool(top) and not _is_value(top) for top, below, _, _ in columns if _is_value(below)]
+    has_other_columns = any(top and below and not (above or name) for top, below, above, name in columns)
+    return has_other_columns or (bool(words_above_values) and all(words_above_values))
+
+
+def _is_value(cell: str) -> bool:
+    return bool(_VALUE.fullmatch(cell))
+
+
+def _is_header(cells: Cells, below: Sequence[Cells]) -> bool:
+    if any(len(cell) > _LONGEST_LABEL or cell.endswith("。") for cell in cells):
+        return False
+    if values := [cell for cell in cells if _is_value(cell)]:
+        return not _is_value(cells[0]) and _is_scale(values, below[0])
+    # Codes such as A-01 above A-02 are data.
+    return not any(
+        top != under and _DIGITS.search(top) and _DIGITS.sub("0", top) == _DIGITS.sub("0", under)
+        for top, under in zip(cells, below[0], strict=False)
+    )
+
+
+def _is_scale(values: Cells, below: Cells) -> bool:
+    """Years, days or sizes that name columns, unlike the row below them."""
+
+    def is_series(cells: Cells) -> bool:
+        if len(cells) > 1 and all(_YEAR_OR_DATE.fullmatch(cell) for cell in cells):
+            return True
+        if len(cells) < 3 or not all(cell.isdecimal() and len(cell) < 5 for cell in cells):
+            return False
+        steps = {int(right) - int(left) for left, right in pairwise(cells)}
+        return len(steps) == 1 and steps.pop() > 0
+
+    return is_series(values) and not is_series([cell for cell in below if _is_value(cell)])
+
+
+def _subdivides(upper: Cells, lower: Cells) -> bool:
+    if any(_is_value(cell) and not _YEAR_OR_DATE.fullmatch(cell) for cell in lower):
+        return False
+    columns = list(zip_longest(upper, lower, fillvalue=""))
+    # A csv file has lost its merges: a group's name stands once, and a name two rows high has nothing under it.
+    has_lost_merges = any(top and not under for top, under in columns)
+    return any(
+        top and under and next_under and under != next_under and (top == next_top or (has_lost_merges and not next_top))
+        for (top, under), (next_top, next_under) in pairwise(columns)
+    )
+
+
+def _spread(upper: Cells, lower: Cells) -> list[str]:
+    spread: list[str] = []
+    for top, under in zip_longest(upper, lower, fillvalue=""):
+        spread.append(top or (spread[-1] if spread and under else ""))
+    return spread
