@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
-from statistics import median
-from typing import Any
+from statistics import fmean, median
+from typing import Any, NamedTuple
 
 from PIL import Image
 
@@ -16,6 +16,8 @@ from apps.knowledge.readers.spans import Span
 MOST_PIXELS = 16_000_000
 STRIP = 1600  # pixels; the engine's memory grows with the area that it sees at once
 OVERLAP = 200
+LEGIBLE = 0.6  # the confidence below which a line is noise
+UPRIGHT = 0.85  # the mean confidence below which a page may be upside down
 # Without a path for each model, RapidOCR would download any that it missed.
 MODELS = {
     "Det": "PP-OCRv6_det_small.onnx",
@@ -24,20 +26,26 @@ MODELS = {
 }
 
 
+class _Line(NamedTuple):
+    text: str
+    box: list[tuple[float, float]]  # clockwise from the top left
+    confidence: float
+
+
 def is_installed() -> bool:
     return find_spec("rapidocr") is not None
 
 
 @cache
 def _engine() -> Any:
-    if not is_installed():
-        raise UnreadableError("needs_ocr")
     import rapidocr
 
     folder = Path(rapidocr.__file__).with_name("models")
     return rapidocr.RapidOCR(
         params={
             "Global.log_level": "critical",
+            "Global.use_cls": False,  # it turns single lines over by mistake; `_upright_lines` turns the whole page
+            "Global.text_score": 0.0,
             "EngineConfig.onnxruntime.intra_op_num_threads": 2,
             "EngineConfig.onnxruntime.inter_op_num_threads": 1,
             **{f"{stage}.model_path": str(folder / name) for stage, name in MODELS.items()},
@@ -46,9 +54,11 @@ def _engine() -> Any:
 
 
 def spans_in(picture: Image.Image, pixels_per_point: float = 2.0) -> list[Span]:
+    if not is_installed():
+        raise UnreadableError("needs_ocr")
     shrink = min(1.0, STRIP / min(picture.size), math.sqrt(MOST_PIXELS / math.prod(picture.size)))
     picture = picture.resize((math.ceil(picture.width * shrink), math.ceil(picture.height * shrink)))
-    lines = list(_lines(picture.convert("RGB")))
+    lines = [(text, box) for text, box, confidence in _upright_lines(picture.convert("RGB")) if confidence > LEGIBLE]
     if not lines:
         return []
     # A page is seldom scanned straight, and a slope would put one row's cells in different rows.
@@ -65,7 +75,21 @@ def spans_in(picture: Image.Image, pixels_per_point: float = 2.0) -> list[Span]:
     return spans
 
 
-def _lines(picture: Image.Image) -> Iterator[tuple[str, list[tuple[float, float]]]]:
+def _upright_lines(picture: Image.Image) -> list[_Line]:
+    lines = list(_lines(picture))
+    if 2 * sum(math.dist(box[0], box[3]) > 2 * math.dist(box[0], box[1]) for _, box, _ in lines) > len(lines):
+        picture = picture.rotate(90, expand=True)
+        lines = list(_lines(picture))
+    if lines and fmean(line.confidence for line in lines) < UPRIGHT:
+        return max(lines, list(_lines(picture.rotate(180))), key=_legible_characters)
+    return lines
+
+
+def _legible_characters(lines: list[_Line]) -> int:
+    return sum(len(line.text) for line in lines if line.confidence > UPRIGHT)
+
+
+def _lines(picture: Image.Image) -> Iterator[_Line]:
     """A long screenshot is read in strips: shrunk to fit, its text would be too small."""
     for top in range(0, picture.height, STRIP):
         start = max(0, top - OVERLAP)
@@ -76,7 +100,7 @@ def _lines(picture: Image.Image) -> Iterator[tuple[str, list[tuple[float, float]
         found = _engine()(canvas)
         if not getattr(found, "txts", None):
             continue
-        for text, corners in zip(found.txts, found.boxes.tolist(), strict=True):
+        for text, corners, confidence in zip(found.txts, found.boxes.tolist(), found.scores, strict=True):
             box = [(x, y + start) for x, y in corners]
             if text.strip() and top <= (box[0][1] + box[2][1]) / 2 < top + STRIP:
-                yield text.strip(), box
+                yield _Line(text.strip(), box, confidence)

@@ -1,7 +1,7 @@
 """What Word and PowerPoint files have in common: the package, charts, SmartArt and pictures."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sized
 from contextlib import contextmanager
 from datetime import date, timedelta
 from typing import Any
@@ -101,9 +101,9 @@ def page_pictures(element: Element, part: Part) -> list[bytes]:
     return [target.blob for target in targets if target is not None and images.may_be_page(target.blob)]
 
 
-def is_mere_caption(blocks: Iterable[Block]) -> bool:
+def is_mere_caption(blocks: Iterable[Block], pictures: Sized) -> bool:
     """Whether this is no more text than a title above pasted pictures."""
     texts = [block for block in blocks if not isinstance(block, Heading)]
     if any(isinstance(block, Table) for block in texts):
         return False
-    return sum(len(block.text.encode()) for block in texts if isinstance(block, Paragraph)) < 30
+    return sum(len(block.text.encode()) for block in texts if isinstance(block, Paragraph)) < 20 + 10 * len(pictures)

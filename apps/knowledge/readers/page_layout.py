@@ -29,8 +29,9 @@ def laid_out(spans: list[Span], grids: Sequence[Grid] = ()) -> list[Passage | Gr
     items: list[Passage | Grid] = []
     for column in _columns(rows_of(spans + stand_ins)):
         right = max(row[-1].right for row in column)
-        for is_text, rows in groupby(column, key=lambda row: bool(row[0].text)):
-            items.extend(_flow(list(rows), right) if is_text else (grids[row[0].order] for row in rows))
+        for is_text, run in groupby(column, key=lambda row: bool(row[0].text)):
+            rows = list(run)
+            items.extend(_flow(rows, right) if is_text else (grids[row[0].order] for row in rows))
     return items
 
 

@@ -13,13 +13,13 @@ from apps.knowledge.readers import ocr
 from apps.knowledge.readers.blocks import Block, Paragraph
 from apps.knowledge.readers.failures import UnreadableError
 from apps.knowledge.readers.page_blocks import Outline, blocks_of, title_key
-from apps.knowledge.readers.page_layout import Passage, laid_out
+from apps.knowledge.readers.page_layout import laid_out
 from apps.knowledge.readers.page_tables import Grid, ruled_tables
 from apps.knowledge.readers.pdf_margins import strip_margins
 from apps.knowledge.readers.pdf_page import Page, read_page
 from apps.knowledge.readers.spans import ordinary
 
-SCAN_SCALE = 200 / 72  # pixels to a point
+SCAN_SCALE = 150 / 72  # pixels to a point
 
 
 def read(path: Path) -> Iterator[Block]:
@@ -48,10 +48,10 @@ def _blocks(document: PdfDocument) -> Iterator[Block]:
         if _is_mainly_scanned(scans, with_text, len(pages)):
             raise UnreadableError("needs_ocr")
         scans = set()
-    contents = [
-        _recognised(document, index) if index in scans else laid_out(page.spans, tables[index])
-        for index, page in enumerate(pages)
-    ]
+    for index in scans:
+        pages[index], tables[index] = _recognised(document, index, pages[index].slanted), []
+    repeated += strip_margins([pages[index] for index in sorted(scans)])
+    contents = [laid_out(page.spans, grids) for page, grids in zip(pages, tables, strict=True)]
     if any(contents) or not scans:  # a watermark on unreadable scans is no content
         yield from map(Paragraph, dict.fromkeys(filter(None, [*repeated, *(page.slanted for page in pages)])))
     yield from blocks_of(contents, _outline(document))
@@ -76,11 +76,10 @@ def _is_mainly_scanned(scans: set[int], pages_with_text: int, page_count: int) -
     return not pages_with_text or 2 * len(scans - covers) > pages_with_text
 
 
-def _recognised(document: PdfDocument, index: int) -> list[Passage | Grid]:
+def _recognised(document: PdfDocument, index: int, slanted: str) -> Page:
     with closing(document[index]) as source:
         scale = min(SCAN_SCALE, math.sqrt(ocr.MOST_PIXELS / max(1.0, math.prod(source.get_size()))))
-        spans = ocr.spans_in(source.render(scale=scale).to_pil(), scale)
-    return laid_out(spans)
+        return Page(0, source.get_height(), ocr.spans_in(source.render(scale=scale).to_pil(), scale), slanted)
 
 
 def _outline(document: PdfDocument) -> Outline:

@@ -24,12 +24,13 @@ def read(path: Path) -> Iterator[Block]:
         footers: set[str] = set()
         for slide in Presentation(file).slides:
             blocks = list(_slide(slide, footers))
-            is_bare = office.is_mere_caption(blocks)
-            slides.append((blocks, office.page_pictures(slide.element, slide.part) if is_bare else []))
+            pictures = office.page_pictures(slide.element, slide.part)
+            slides.append((blocks, pictures if office.is_mere_caption(blocks, pictures) else []))
     can_recognise = ocr.is_installed()
     with_text = sum(bool(blocks) and not pictures for blocks, pictures in slides)
-    pictures_alone = sum(bool(pictures) and not blocks for blocks, pictures in slides[1:])
-    if not can_recognise and any(pictures for _, pictures in slides) and with_text < max(1, pictures_alone):
+    # A picture under a title may be a mere illustration, so it counts for half.
+    unread = sum(0.5 if blocks else 1 for blocks, pictures in slides[1:] if pictures)
+    if not can_recognise and any(pictures for _, pictures in slides) and with_text < max(1, unread):
         raise UnreadableError("needs_ocr")
     seen: set[bytes] = set()
     for blocks, pictures in slides:

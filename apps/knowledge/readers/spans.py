@@ -10,7 +10,7 @@ _BROKEN_WORD = re.compile(r"(?<![\w/@.-])[^\W\d_][a-zß-ÿ]+-$")
 
 # Fonts share one glyph between a character and its radical or ligature, and PDF writers often name the wrong one.
 # Unicode gives no decomposition for the simplified radicals, so they are listed.
-_ORDINARY_FORMS = {
+_ORDINARY_FORMS: dict[int, str | int] = {
     **{
         code: unicodedata.normalize("NFKC", chr(code))
         for code in (*range(0x2E80, 0x2FD6), *range(0xF900, 0xFB07), 0xA0)

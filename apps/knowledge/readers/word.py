@@ -23,15 +23,16 @@ _PAGE_NUMBER = re.compile(r"(page|of|[第共页頁\d\W])*", re.IGNORECASE)
 
 def read(path: Path) -> Iterator[Block]:
     with office.reporting_damage(), path.open("rb") as file:
-        document = Package.open(file).main_document_part  # type: ignore[arg-type]
+        document = Package.open(file).main_document_part
         root = office.xml_of(document)
         styles = Styles(document)
         body = list(_Story(document, styles).blocks(root))
         margins = list(_margins(document, styles))
-        pictures = office.page_pictures(root, document) if office.is_mere_caption(body) else []
+        pictures = office.page_pictures(root, document)
     yield from margins
     yield from body
-    yield from images.read_embedded(pictures)
+    if office.is_mere_caption(body, pictures):
+        yield from images.read_embedded(pictures)
 
 
 def _margins(document: Part, styles: Styles) -> Iterator[Block]:

@@ -57,7 +57,8 @@ class Styles:
         pattern_id = setting(instance, "abstractNumId")
         levels = {
             int(level.get(f"{W}ilvl", 0)): level
-            for source in (self._patterns.get(pattern_id, instance), instance)
+            for source in (self._patterns.get(pattern_id), instance)
+            if source is not None
             for level in source.iter(f"{W}lvl")
         }
         depth = int(self._inherited(paragraph, "numPr", "ilvl") or 0)
