@@ -16,7 +16,7 @@ from apps.knowledge.readers.blocks import Block, Heading, Paragraph, Table
 LONGEST_PATH = 450
 LONGEST_CAPTION = 240
 UNSTORABLE = re.compile("[\0\ud800-\udfff]")
-LEADING_BLANK_LINES = re.compile(r"\A\s*\n")
+LEADING_BLANK_LINES = re.compile(r"\s*\n")
 
 
 def chunk_blocks(blocks: Iterable[Block]) -> Iterator[str]:
@@ -45,7 +45,8 @@ def _clean(text: str) -> str:
 
 def _trim(text: str) -> str:
     """The first line keeps its indentation."""
-    return LEADING_BLANK_LINES.sub("", text.rstrip())
+    blank = LEADING_BLANK_LINES.match(text)
+    return text[blank.end() if blank else 0 :].rstrip()
 
 
 def _under_headings(blocks: Iterable[Block]) -> Iterator[tuple[str, Paragraph | Table]]:

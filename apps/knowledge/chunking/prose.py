@@ -9,7 +9,7 @@ QUESTION = r"[ \t　*]{0,8}(?:\d{1,4}[.、] ?)?(?:[【\[][问問Q][】\]]|(?:[�
 ANSWER = r"[ \t　*]{0,8}(?:[【\[][答A][】\]]|(?:答案?|回答|A|Answer) ?\d{0,4}[:：.、])"
 STARTS_QUESTION = re.compile(QUESTION)
 # Many files have no blank lines: each line is a paragraph.
-PARAGRAPH_END = re.compile(rf"(?<=[。！？.!?”])\n(?!{ANSWER})|\n(?={QUESTION})")
+PARAGRAPH_END = re.compile(rf"\n(?:(?<=[。！？.!?”]\n)(?!{ANSWER})|(?={QUESTION}))")
 
 
 def pack_paragraphs(paragraphs: Iterable[str]) -> Iterator[str]:

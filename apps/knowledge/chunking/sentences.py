@@ -11,10 +11,12 @@ LONGEST_OVERLAP = SIZE // 4
 # What a piece may end with, best first. A full stop needs a space after it, so `3.5` and URLs have none.
 ENDS = (
     re.compile(
-        r"""[。！？；…]++[”’」』）)"']*+\s*+
-        | (?<!^\d)(?<!^\d\d)(?<!\b[MD]r)(?<!\bNo)[.!?][”’)"']{0,3}\s++(?![a-z])
-        | (?<=[一-鿿])[.!?;](?=[一-鿿])
-        | \n(?![a-z])""",
+        r"""[。！？；….!?;\n] (?:  # with the mark first, the engine skips to it
+            (?<=[。！？；…]) [。！？；…”’」』）)"']*+ \s*+
+            | (?<=[.!?]) (?<!^\d\.)(?<!^\d\d\.)(?<![MD]r\.)(?<!No\.) [”’)"']{0,3} \s++ (?![a-z])
+            | (?<=[一-鿿][.!?;]) (?=[一-鿿])
+            | (?<=\n) (?![a-z])
+        )""",
         re.VERBOSE | re.MULTILINE,
     ),
     re.compile(r"[，、：\n]|[,;:.!?]\s"),

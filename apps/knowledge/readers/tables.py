@@ -26,15 +26,14 @@ def table_from_cells(rows: Sequence[Row], header_rows: int | None = None, captio
     while titles < min(len(cells) - 1, MOST_HEADER_ROWS) and _is_one_cell(cells[titles]):
         titles += 1
     caption = " ".join(filter(None, dict.fromkeys([caption.strip(), *(row[0] for row in cells[:titles])])))
-    cells = cells[titles:]
+    cells = _without_empty_columns(cells[titles:])
     if header_rows is None or 0 < header_rows <= titles:
         header_rows = _guess_header_rows(cells)
     else:
         header_rows = max(header_rows - titles, 0)
     if header_rows >= len(cells):
         header_rows = 1 if len(cells) > 1 else 0
-    body = [row[:1] if _is_one_cell(row) and len(row) > 2 and len(row[0]) > 8 else row for row in cells[header_rows:]]
-    return Table(_joined(cells[:header_rows]), body, caption)
+    return Table(_joined(cells[:header_rows]), cells[header_rows:], caption)
 
 
 def _without_empty_columns(rows: Sequence[Row]) -> list[Row]:
