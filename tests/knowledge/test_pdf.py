@@ -113,6 +113,29 @@ def test_merged_cells_are_filled_and_wrapped_cells_joined(path):
     ]
 
 
+def test_a_merged_cell_cut_by_a_page_break_is_filled(path):
+    first = platypus.Table([["Region", "Fee"], ["East", "8"]], 80, style=[GRID])
+    second = platypus.Table([["", "9"], ["West", "12"]], 80, style=[GRID])
+    assert built(path, first, platypus.PageBreak(), second) == [
+        Table(["Region", "Fee"], [["East", "8"], ["East", "9"], ["West", "12"]])
+    ]
+
+
+def test_a_wrapped_cell_without_borders_stays_in_its_row(path):
+    cells = [["Name", "Note"], ["Kettle", "Steel inside, with a guarantee\nof two years"], ["Cup", "China"]]
+    [table] = built(
+        path, platypus.Table(cells, style=[("VALIGN", (0, 0), (-1, -1), "TOP"), ("LEADING", (0, 0), (-1, -1), 17)])
+    )
+    assert table.rows == [["Kettle", "Steel inside, with a guarantee of two years"], ["Cup", "China"]]
+
+
+def test_text_below_two_columns_comes_after_both(canvas, path):
+    write(canvas, textwrap.wrap(RETURNS, 42))
+    write(canvas, textwrap.wrap(SHIPPING, 42), x=290)
+    write(canvas, ["Prices"], y=580, size=16)
+    assert saved(canvas, path) == [Paragraph(RETURNS), Paragraph(SHIPPING), Heading(1, "Prices")]
+
+
 def test_a_page_on_its_side_reads_the_same(path, tmp_path):
     cells = [["Code", "Price"], ["A-1", "5"], ["B-2", "7"]]
     upright = built(path, platypus.Table(cells, style=[GRID]))

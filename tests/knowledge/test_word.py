@@ -67,7 +67,8 @@ def test_headings_come_from_styles_and_outline_levels(document, blocks):
 
 def test_automatic_numbers_are_written_out(document, blocks):
     levels = "".join(
-        f'<w:lvl w:ilvl="{depth}"><w:start w:val="{start}"/><w:numFmt w:val="{form}"/><w:lvlText w:val="{text}"/></w:lvl>'
+        f'<w:lvl w:ilvl="{depth}"><w:start w:val="{start}"/><w:numFmt w:val="{form}"/>'
+        f'<w:lvlText w:val="{text}"/></w:lvl>'
         for depth, (start, form, text) in enumerate([(10, "chineseCounting", "第%1条"), (1, "lowerRoman", "(%2)")])
     )
     document.part.numbering_part.element.extend(

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import takewhile
 
 from apps.knowledge.readers.blocks import Block, Heading, Paragraph
 from apps.knowledge.readers.page_layout import Passage, may_continue
@@ -61,18 +62,28 @@ def _mended(pages: Sequence[Sequence[Passage | Grid]]) -> list[tuple[int, Passag
         for index, item in enumerate(page):
             last = items[-1][1] if items else None
             if isinstance(last, Grid) and isinstance(item, Grid) and index == 0 and _goes_on(last, item):
-                repeated = 0
-                while repeated < min(3, len(last.cells), len(item.cells)) and (
-                    item.cells[repeated] == last.cells[repeated]
-                ):
-                    repeated += 1
-                last.cells.extend(item.cells[repeated:])
+                _extend(last, item)
             elif isinstance(last, Passage) and isinstance(item, Passage) and _runs_into(last, item):
                 last.lines.extend(item.lines)
                 last.runs_on = item.runs_on
             else:
                 items.append((number, item))
     return items
+
+
+def _extend(table: Grid, rest: Grid) -> None:
+    repeated = 0
+    while repeated < min(3, len(table.cells), len(rest.cells)) and rest.cells[repeated] == table.cells[repeated]:
+        repeated += 1
+    rows = rest.cells[repeated:]
+    if table.is_ruled:
+        # A merged cell that the page break cut has its text on one side only.
+        for column in takewhile(lambda column: rows and not rows[0][column], range(len(rest.cells[0]) - 1)):
+            for row in rows:
+                if row[column]:
+                    break
+                row[column] = table.cells[-1][column]
+    table.cells.extend(rows)
 
 
 def _runs_into(last: Passage, item: Passage) -> bool:

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import groupby, pairwise
+from itertools import groupby, pairwise, takewhile
 
 from apps.knowledge.readers.page_tables import LIST_MARK, Grid, aligned_table
 from apps.knowledge.readers.spans import WIDE, Row, Span, rows_of, text_of
@@ -77,13 +77,18 @@ def _split(band: list[Row], gutter: float) -> list[list[Span]]:
         long = [span for span in side if _is_long(span)]
         if len(long) < 2 or sum(len(span.text) for span in long) < 0.6 * sum(len(span.text) for span in side):
             return []
-    turns = sum(a.left >= gutter > b.left for a, b in pairwise(sorted(left + right, key=lambda span: span.order)))
-    drawn_in_turn = turns <= len(right) // 10
+    # What stands below the columns and is drawn after them belongs to neither.
+    last = max(right, key=lambda span: span.middle)
+    below = list(takewhile(lambda span: span.middle > last.bottom and span.order > last.order, reversed(left)))
+    beside = left[: len(left) - len(below)]
+    drawn = sorted((span for span in beside + right if span.text), key=lambda span: span.order)
+    if sum(before.left >= gutter > after.left for before, after in pairwise(drawn)) <= len(right) // 10:
+        return [beside, right, below]
+    # Drawn a row at a time, as a table is: only lines that wrap show running text.
     margin = min(span.left for span in left)
-    wrapped = sum(
-        span.right > margin + 0.75 * (gutter - margin) and not SENTENCE_END.search(span.text) for span in left
-    )
-    return [left, right] if drawn_in_turn or wrapped > max(2, 0.5 * len(left)) else []
+    full = [span for span in left if span.right > margin + 0.75 * (gutter - margin)]
+    wrapped = sum(not SENTENCE_END.search(span.text) for span in full)
+    return [left, right] if wrapped > max(2, 0.5 * len(left)) else []
 
 
 def _flow(rows: list[Row], right: float) -> Iterator[Passage | Grid]:

@@ -24,6 +24,7 @@ class Grid:
     top: float
     right: float
     size: float  # of its text
+    is_ruled: bool = False
 
 
 def ruled_tables(spans: list[Span], across: list[Rule], down: list[Rule]) -> tuple[list[Grid], list[Span]]:
@@ -37,7 +38,7 @@ def ruled_tables(spans: list[Span], across: list[Rule], down: list[Rule]) -> tup
             is_inside = xs[0] < (span.left + span.right) / 2 < xs[-1] and ys[0] < span.middle < ys[-1]
             (inside if is_inside else outside).append(span)
         if len(xs) > 2 and (cells := _cells(inside, xs, ys, horizontal, vertical)):
-            grids.append(Grid(cells, xs[0], ys[0], xs[-1], inside[-1].size))
+            grids.append(Grid(cells, xs[0], ys[0], xs[-1], inside[-1].size, is_ruled=True))
             spans = outside
     return grids, spans
 
@@ -129,7 +130,8 @@ def _is_several_rows(stacks: list[list[str]]) -> bool:
 def aligned_table(rows: list[Row], start: int) -> tuple[Grid, int] | None:
     """The table without lines that begins at this row, and the index of the row after it."""
     first = rows[start]
-    if len(first) < 2 or LIST_MARK.fullmatch(first[0].text):
+    is_form = any(span.text.endswith((":", "：")) for span in first)
+    if len(first) < 2 or is_form or LIST_MARK.fullmatch(first[0].text):
         return None
     columns = [(span.left, span.right) for span in first]
     cells = [[span.text for span in first]]
@@ -141,6 +143,8 @@ def aligned_table(rows: list[Row], start: int) -> tuple[Grid, int] | None:
         if step > 3.6 or None in places or row[0].size > 1.25 * first[0].size:
             break
         is_wrapped = step < 1.35 and len(set(places)) < len(columns) and (len(row) == 1 or 0 not in places)
+        if 0 not in places and step < 2 and all(_ends_long_line(rows[end - 1], span) for span in row):
+            is_wrapped = True
         if places == [0] and not (is_wrapped and end + 1 < len(rows) and len(rows[end + 1]) > 1):
             break
         if not is_wrapped or all(re.fullmatch(r"[\W\d]+", span.text) for span in row):
@@ -151,10 +155,13 @@ def aligned_table(rows: list[Row], start: int) -> tuple[Grid, int] | None:
             cells[-1][place] = unwrapped([cells[-1][place], span.text])
             columns[place] = min(columns[place][0], span.left), max(columns[place][1], span.right)
         end += 1
-    is_form = any(span.text.endswith((":", "：")) for span in first)
-    if full_rows < (3 if len(columns) == 2 else 2) or is_form:
+    if full_rows < (3 if len(columns) == 2 else 2):
         return None
     return Grid(cells, columns[0][0], first[0].top, columns[-1][1], rows[end - 1][0].size), end
+
+
+def _ends_long_line(above: Row, span: Span) -> bool:
+    return any(over.left < span.right and over.right > max(span.left, over.left + 8 * over.size) for over in above)
 
 
 def _column_of(span: Span, columns: list[tuple[float, float]]) -> int | None:
