@@ -8,21 +8,29 @@ from zoneinfo import ZoneInfo
 
 from django.utils.translation import gettext as _
 
+from apps.knowledge.readers.cell_formats import formatter
+from apps.knowledge.readers.grids import UNCALCULATED
+
 
 class CellError(Exception):
     """Its text is a sentence for the user."""
 
 
-_YES = {*"yes y true t 1 1.0 on enabled enable active ✓ ✔ √ ☑ ✅".split()}
-_YES |= {*"是 是的 对 對 真 开 開 开启 開啟 启用 啟用 已启用 已啟用 有效 生效".split()}
-_NO = {*"no n false f 0 0.0 off disabled disable inactive ✗ ✘ × ❌".split()}
-_NO |= {*"否 不 不是 假 关 關 关闭 關閉 停用 禁用 已停用 已禁用 未启用 未啟用 不启用 不啟用 无效 無效 失效".split()}
-_NO_DATE = {*"- -- — / n/a none never forever 无 無 不限 永久 长期 長期 永久有效 长期有效 長期有效".split(), ""}
+_YES = re.compile(
+    r"yes|y|true|t|1|1\.0+|on|enabled?|active|[✓✔√☑✅对對真开開]|是的?|已?(开启|開啟|启用|啟用)|有效|生效"
+)
+_NO = re.compile(
+    r"no|n|false|f|0|0\.0+|off|disabled?|inactive|[✗✘×❌否假关關]|不是?|已?(关闭|關閉|停用|禁用)|[未不][启啟]用|[无無失]效"
+)
+_NO_DATE = re.compile(r"[-—/]*|n/a|none|null|never|forever|[无無]|不限|(永久|长期|長期)(有效)?")
+
+_FORMULA_ERRORS = {UNCALCULATED, "#N/A", "#REF!", "#VALUE!", "#DIV/0!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!"}
+_DAY_COUNT = re.compile(r"[45]\d{4}(\.\d+)?")  # a date from 2009 to 2064 in a cell that has lost its format
 
 _SEPARATOR = r"[\n|｜;；]|##"
 _PHRASING = re.compile(rf'[^\S\n]*"((?:[^"]|"")*+)"[^\S\n]*(?:{_SEPARATOR}|\Z)|(.*?)(?:{_SEPARATOR}|\Z)')
 
-_MONTHS = "january february march april may june july august september october november december".split()
+_MONTHS = "january february march april may june july august september october november december"
 _DAY = re.compile(
     r"(?:(?P<year>\d{4}) ?[-/.年] ?(?P<month>\d\d?) ?[-/.月] ?(?P<day>\d\d?) ?[日号號]?"
     r"|(?P<packed>\d{8})"
@@ -37,11 +45,23 @@ _CLOCK = re.compile(
 )
 
 
+def read_text(text: str) -> str:
+    if text in _FORMULA_ERRORS:
+        message = _("Its formula has no value (%(value)s). Type the value, or recalculate and save.")
+        raise CellError(message % {"value": text})
+    return text[1:] if text.lstrip("'") in _FORMULA_ERRORS else text
+
+
+def write_text(text: str) -> str:
+    """An apostrophe tells text that looks like a formula's error from a real one."""
+    return f"'{text}" if text.lstrip("'") in _FORMULA_ERRORS else text
+
+
 def yes_or_no(text: str, default: bool) -> bool:
     word = _folded(text).rstrip("\ufe0f")
-    if word and word not in _YES and word not in _NO:
+    if word and not _YES.fullmatch(word) and not _NO.fullmatch(word):
         raise CellError(_("“%(value)s” is neither yes nor no.") % {"value": text[:50]})
-    return word in _YES if word else default
+    return bool(_YES.fullmatch(word)) if word else default
 
 
 def split_phrasings(text: str) -> list[str]:
@@ -60,8 +80,10 @@ def join_phrasings(phrasings: Iterable[str]) -> str:
 def read_moment(text: str, zone: ZoneInfo, *, is_end: bool) -> datetime | None:
     """A date alone starts with its day, or ends at the midnight after it."""
     folded = _folded(text)
-    if folded in _NO_DATE:
+    if _NO_DATE.fullmatch(folded):
         return None
+    if _DAY_COUNT.fullmatch(folded):
+        folded = formatter("yyyy-mm-dd")(float(folded))
     try:
         if not (match := _DAY.fullmatch(folded)):
             raise ValueError(text)
@@ -102,7 +124,7 @@ def _day(match: re.Match[str]) -> date:
     if match["packed"]:
         return date.fromisoformat(match["packed"])
     if match["name"]:
-        month = [name.startswith(match["name"]) for name in _MONTHS].index(True) + 1
+        month = [name.startswith(match["name"]) for name in _MONTHS.split()].index(True) + 1
         return date(int(match["named_year"]), month, int(match["before"] or match["after"] or 0))
     month, day = sorted((int(match["first"]), int(match["second"])))
     if month < day <= 12:

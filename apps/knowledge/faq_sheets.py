@@ -12,14 +12,22 @@ from django.utils.translation import get_language
 from django.utils.translation import gettext as _
 
 from apps.common.spreadsheets import unguard_formula
-from apps.knowledge.faq_cells import CellError, join_phrasings, read_moment, split_phrasings, write_moment, yes_or_no
+from apps.knowledge.faq_cells import (
+    CellError,
+    join_phrasings,
+    read_moment,
+    read_text,
+    split_phrasings,
+    write_moment,
+    write_text,
+    yes_or_no,
+)
 from apps.knowledge.faq_columns import column_name, field_of, find_columns
-from apps.knowledge.readers.grids import UNCALCULATED, Grid, Row
+from apps.knowledge.readers.grids import Grid, Row
 
 T = TypeVar("T")
 
 _EXPORTED = ("question", "phrasings", "answer", "verbatim", "enabled", "collection", "valid_from", "valid_until")
-_FORMULA_ERRORS = {UNCALCULATED, "#N/A", "#REF!", "#VALUE!", "#DIV/0!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!"}
 _ROWS_ABOVE_HEADER = 50
 
 
@@ -61,12 +69,12 @@ def export_table(rows: Iterable[FaqRow], zone: ZoneInfo) -> tuple[list[str], Ite
 
     def cells(row: FaqRow) -> list[object]:
         return [
-            row.question,
-            join_phrasings(row.phrasings or []),
-            row.answer,
+            write_text(row.question),
+            write_text(join_phrasings(row.phrasings or [])),
+            write_text(row.answer),
             words[row.verbatim],
             words[row.enabled],
-            row.collection or "",
+            write_text(row.collection or ""),
             write_moment(row.valid_from, zone, is_end=False),
             write_moment(row.valid_until, zone, is_end=True),
         ]
@@ -77,8 +85,8 @@ def export_table(rows: Iterable[FaqRow], zone: ZoneInfo) -> tuple[list[str], Ite
 def _tables(grid: Grid) -> list["_Table"]:
     tables: list[_Table] = []
     for index, row in enumerate(grid.rows):
-        if tables:  # below a header, only a row of nothing but column names starts another table
-            may_be_header = row.cells == tables[-1].header or all(map(field_of, filter(None, row.cells)))
+        if tables:
+            may_be_header = _is_another_header(row, grid.rows[index - 1], tables[-1])
         elif not (may_be_header := index < _ROWS_ABOVE_HEADER):
             break
         if may_be_header and {"question", "answer"} <= (columns := find_columns(row.cells)).keys():
@@ -86,6 +94,18 @@ def _tables(grid: Grid) -> list["_Table"]:
         elif tables:
             tables[-1].rows.append(row)
     return tables
+
+
+def _is_another_header(row: Row, above: Row, table: "_Table") -> bool:
+    """Stricter than for the first one, since "问题1" and "答案1" could be somebody's FAQ."""
+    names = set(row.cells) - {""}
+    is_lower_level = not table.rows and names >= {
+        table.header[table.columns[field][0]] for field in ("question", "answer")
+    }
+    if names == set(table.header) - {""} or (is_lower_level and all(map(field_of, names - set(table.header)))):
+        return True
+    is_apart = row.number > above.number + 1 or len(set(above.cells) - {""}) == 1
+    return is_apart and all(len(name) > 1 and not name[-1].isdigit() and field_of(name) for name in names)
 
 
 @dataclass
@@ -100,16 +120,19 @@ class _Table:
         above: dict[str, list[str]] = {}
         # Some programs end every row but the header with a separator.
         width = max(len(self.header), min((len(row.cells) for row in self.rows), default=0))
+        named = max(index for index, name in enumerate(self.header, 1) if name)
         for row in self.rows:
             texts = self._texts(row)
             faq = self._faq(row, texts, zone)
-            if not self.sheet and (len(row.cells) > width or any(row.cells[len(self.header) :])):
+            if not self.sheet and (len(row.cells) > width or any(row.cells[named:])):
                 faq.problem = _("This row has more cells than the header. Put text that holds a comma in quotes.")
             elif not any(texts.values()):
                 continue
             elif faqs and _continues(texts, above):
                 if faqs[-1].phrasings is not None:
                     faqs[-1].phrasings += faq.phrasings or []
+                    if faq.phrasings is None:  # its cell could not be read
+                        faqs.append(faq)
                 continue
             elif faqs and faq.question and faq.question == faqs[-1].question:
                 faq.problem = _("Row %(number)d has the same question with other details.") % {
@@ -138,9 +161,10 @@ class _Table:
             if field not in texts:
                 return None
             try:
-                if len(texts[field]) > 1:
+                cells = [read_text(text) for text in texts[field]]
+                if len(cells) > 1 and field != "phrasings":
                     raise CellError(_("More than one column has this meaning, and they differ. Keep one."))
-                return read(_checked("".join(texts[field])))
+                return read("\n".join(cells))
             except CellError as error:
                 column = self.header[self.columns[field][0]]
                 problems.append(_("Column “%(column)s”: %(problem)s") % {"column": column, "problem": error})
@@ -148,12 +172,11 @@ class _Table:
 
         disabled = value("disabled", lambda text: yes_or_no(text, False))
         enabled = value("enabled", lambda text: yes_or_no(text, True))
-        phrasings = [phrasing for text in texts.get("phrasings", []) for phrasing in split_phrasings(text)]
         faq = FaqRow(
             sheet=self.sheet,
             number=row.number,
             question=value("question", str) or "",
-            phrasings=phrasings if "phrasings" in texts else None,
+            phrasings=value("phrasings", split_phrasings),
             answer=value("answer", str) or "",
             verbatim=value("verbatim", lambda text: yes_or_no(text, False)),
             enabled=enabled if disabled is None else not disabled and enabled is not False,
@@ -177,11 +200,3 @@ def _continues(texts: dict[str, list[str]], above: dict[str, list[str]]) -> bool
     """The row adds phrasings to the FAQ above: its other cells are empty, or merged with that FAQ's."""
     has_nothing_new = all(not cells or cells == above[field] for field, cells in texts.items() if field != "phrasings")
     return has_nothing_new and bool(texts["question"] or texts.get("phrasings"))
-
-
-def _checked(text: str) -> str:
-    if text in _FORMULA_ERRORS:
-        raise CellError(
-            _("Its formula has no value (%(value)s). Type the value, or recalculate and save.") % {"value": text}
-        )
-    return text

@@ -9,6 +9,9 @@ Cells = Sequence[str]
 _VALUE = re.compile(r"[-+(]?[¥￥$€£]? ?\d[\d,.:/ -]*[%元€)]?")
 _YEAR_OR_DATE = re.compile(r"(19|20)\d\d([-/]\d\d?){0,2}")
 _DIGITS = re.compile(r"\d+")
+_UNIT = re.compile(
+    r"[(（\[].{1,10}[)）\]]|[-—%¥￥$€]|[kmc]?[gml]|pcs|rmb|cny|usd|eur|万?元|[件个克米天]|千克|公斤|厘米"
+)
 _LONGEST_LABEL = 60
 _MOST_LEVELS = 4
 
@@ -21,6 +24,8 @@ def find_header(rows: Sequence[Cells]) -> tuple[list[str], int]:
     while len(levels) < min(_MOST_LEVELS, len(rows) - 1) and _subdivides(levels[-1], rows[len(levels)]):
         lower = list(rows[len(levels)])
         levels[-1:] = [_spread(levels[-1], lower), lower]
+    if len(levels) < len(rows) - 1 and _gives_units(rows[len(levels)], rows[len(levels) + 1]):
+        levels.append([cell.strip("-—") for cell in rows[len(levels)]])
     names = [" ".join(dict.fromkeys(filter(None, column))) for column in zip_longest(*levels, fillvalue="")]
     return [" ".join(name.split()) for name in names], len(levels)
 
@@ -73,11 +78,21 @@ def _subdivides(upper: Cells, lower: Cells) -> bool:
         return False
     columns = list(zip_longest(upper, lower, fillvalue=""))
     # A csv file has lost its merges: a group's name stands once, and a name two rows high has nothing under it.
-    has_lost_merges = any(top and not under for top, under in columns)
+    has_lost_merges = any(top and not under for top, under in columns) or _is_sparse_above(columns)
     return any(
         top and under and next_under and under != next_under and (top == next_top or (has_lost_merges and not next_top))
         for (top, under), (next_top, next_under) in pairwise(columns)
     )
+
+
+def _is_sparse_above(columns: list[tuple[str, str]]) -> bool:
+    """Not merely a header with one unnamed column."""
+    return sum(bool(under) and not top for top, under in columns) > 1
+
+
+def _gives_units(cells: Cells, below: Cells) -> bool:
+    columns = zip_longest(cells, below, fillvalue="")
+    return all(_UNIT.fullmatch(cell.lower()) and _is_value(under) for cell, under in columns if cell)
 
 
 def _spread(upper: Cells, lower: Cells) -> list[str]:

@@ -30,28 +30,49 @@ def blocks(grid: Grid) -> Iterator[Block]:
     lines: list[str] = []  # text since the last row of a table
     while at < len(rows):
         row = rows[at]
-        is_break = table is None or bool(lines) or row.number > rows[at - 1].number + 1
+        is_break = table is None or bool(lines) or _follows_gap(rows, at)
         if _is_line(rows, at, is_break):
             lines.append(" ".join(dict.fromkeys(filter(None, row.cells))))
             at += 1
             continue
-        ahead = [below.cells for below in rows[at : at + _LOOKAHEAD]] if is_break else []
-        is_new = is_break and (table is None or starts_another_table(ahead, table.header, table.rows[-1]))
+        is_new = table is None or (is_break and _starts_table(rows, at, table, len(lines)))
         if table is None or is_new or lines:
-            yield from _tables(table)
+            if table is not None and (table.rows or is_new):
+                yield from _tables(table)
             caption, notes = _caption(lines)
             yield from map(Paragraph, notes)
             lines = []
             if table is None or is_new:
-                header, depth = find_header(ahead)
-                table, at = _Draft(header, caption), at + depth
+                header, depth = find_header(_ahead(rows, at))
+                table = _Draft(header, caption)
+                if depth:
+                    at += depth
+                    continue
             else:
                 table = _Draft(table.header, table.title, caption)
-        if rows[at].cells != table.header or not table.rows:  # printed lists repeat their header on each page
-            table.rows.append(rows[at].cells)
+        if row.cells != table.header:  # printed lists repeat their header on each page
+            table.rows.append(row.cells)
         at += 1
     yield from _tables(table)
     yield from map(Paragraph, lines)
+
+
+def _ahead(rows: Sequence[Row], at: int) -> list[Cells]:
+    return [row.cells for row in rows[at : at + _LOOKAHEAD]]
+
+
+def _follows_gap(rows: Sequence[Row], at: int) -> bool:
+    return rows[at].number > rows[at - 1].number + 1
+
+
+def _starts_table(rows: Sequence[Row], at: int, table: _Draft, lines_above: int) -> bool:
+    if not table.rows:
+        return False
+    # A line after a gap is the next table's title, unless this table has labelled its groups from the start.
+    has_groups = table.group or len(set(table.rows[0]) - {""}) == 1
+    if lines_above and _follows_gap(rows, at - lines_above) and not has_groups:
+        return find_header(_ahead(rows, at))[1] > 0
+    return starts_another_table(_ahead(rows, at), table.header, table.rows[-1])
 
 
 def _is_line(rows: Sequence[Row], at: int, is_break: bool) -> bool:
@@ -72,8 +93,7 @@ def _is_line(rows: Sequence[Row], at: int, is_break: bool) -> bool:
 
 
 def _stands_above_header(rows: Sequence[Row], at: int) -> bool:
-    ahead = [row.cells for row in rows[at : at + _LOOKAHEAD]]
-    is_apart = rows[at + 1].number > rows[at].number + 1
+    ahead, is_apart = _ahead(rows, at), _follows_gap(rows, at + 1)
     is_first = all(len(set(filter(None, row.cells))) <= 2 for row in rows[: at + 1])
     return is_first and find_header(ahead[1:])[1] > 0 and (is_apart or not find_header(ahead)[1])
 
@@ -92,6 +112,9 @@ def _tables(draft: _Draft | None) -> Iterator[Table]:
     if draft is None:
         return
     caption = f"{draft.title} {draft.group}".strip()
+    if not draft.rows:
+        yield Table([], [draft.header], caption)
+        return
     for columns in _side_by_side(draft):
         rows = [cells for row in draft.rows if any(cells := _pick(row, columns))]
         yield Table(_pick(draft.header, columns) if draft.header else [], rows, caption)
