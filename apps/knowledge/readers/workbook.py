@@ -9,6 +9,7 @@ from xml.etree.ElementTree import ParseError
 from zipfile import BadZipFile, ZipFile
 
 import xlrd
+from xlrd.biffh import XLRDError
 from xlrd.compdoc import CompDocError
 
 from apps.knowledge.readers.blocks import Block
@@ -33,7 +34,7 @@ def grids(path: Path) -> list[Grid]:
         sheets = _xlsx_sheets if file.read(2) == b"PK" else _xls_sheets
     try:
         return [grid for sheet in sheets(path) if (grid := sheet.grid()).rows]
-    except xlrd.XLRDError as error:
+    except XLRDError as error:
         raise UnreadableError("locked" if "encrypted" in str(error) else "damaged") from error
     except (*_BROKEN_CONTAINER, *_BROKEN_CONTENT) as error:
         raise UnreadableError("damaged") from error
@@ -45,7 +46,7 @@ def _xlsx_sheets(path: Path) -> Iterator[SparseSheet]:
 
 
 def _xls_sheets(path: Path) -> Iterator[SparseSheet]:
-    with xlrd.open_workbook(path, logfile=io.StringIO(), formatting_info=True, ragged_rows=True) as book:
+    with xlrd.open_workbook(str(path), logfile=io.StringIO(), formatting_info=True, ragged_rows=True) as book:
         codes = {key: entry.format_str for key, entry in book.format_map.items()} | BUILT_IN
         # Only the codes of currencies are worth taking from the file: they name the author's own.
         codes |= {key: entry.format_str for key, entry in book.format_map.items() if _names_currency(entry.format_str)}
@@ -70,9 +71,9 @@ def _names_currency(code: str | None) -> bool:
 
 def _xls_text(cell: xlrd.sheet.Cell, formats: list[Show]) -> str:
     if cell.ctype in (xlrd.XL_CELL_NUMBER, xlrd.XL_CELL_DATE):
-        return formats[cell.xf_index](float(cell.value))
+        return formats[cell.xf_index or 0](float(cell.value))
     if cell.ctype == xlrd.XL_CELL_BOOLEAN:
         return "TRUE" if cell.value else "FALSE"
     if cell.ctype == xlrd.XL_CELL_ERROR:
-        return xlrd.error_text_from_code.get(cell.value, "#N/A")
-    return cell.value.strip()
+        return xlrd.error_text_from_code.get(int(cell.value), "#N/A")
+    return str(cell.value).strip()
