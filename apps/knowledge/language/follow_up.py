@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
 
-from apps.knowledge.language.vocabulary import CLOSINGS, COURTESIES, DEMONSTRATIVES, DETERMINERS, PRONOUNS
+from apps.knowledge.language.vocabulary import CLOSINGS, DEMONSTRATIVES, DETERMINERS, PRONOUNS, SHOP_MATTERS
 from apps.knowledge.language.words import Word, excerpt, words
 
 _MOST_EARLIER = 12
@@ -13,6 +13,7 @@ _MOST_CARRIED_WORDS = 6
 _SAME_AGAIN = re.compile(r"呢\W{0,9}$|^(?:and|(?:what|how) about)\b")
 _GO_ON = re.compile(r"那?(?:为什么|为啥|还有|然后|怎么办|多少|哪些|在哪里?|why|how|how many|where)[呢吗啊呀]?\W*")
 _NO_SUBJECT = re.compile(r"(?:请问|那|亲|\W){0,5}(?:适合|适用|兼容|带不带|含不含)")
+_HERE_AND_NOW = frozenset({"我", "你", "您", "现在", "今天", "i", "you", "your", "now", "today", "time"})
 _EMPTY_IT = re.compile(r"\b(?:is it|it is|it's) (?:possible|ok|okay|true)\b")
 
 
@@ -32,8 +33,9 @@ def search_text(question: str, earlier: Sequence[str]) -> str:
     _, carried = _follow(topic, question)
     if not carried:
         return question
-    # A clause of its own, so that a passage on the question alone, such as the shop's warranty, still counts.
-    return f"{_spelled(carried[:_MOST_CARRIED_WORDS])}, {question}"
+    # A subject is a clause of its own, so that a passage on the question alone, such as the shop's warranty, counts.
+    joint = ", " if topic.subject and carried[0] in topic.subject else " "
+    return _spelled(carried[:_MOST_CARRIED_WORDS]) + joint + question
 
 
 def _follow(topic: _Topic, question: str) -> tuple[_Topic, tuple[Word, ...]]:
@@ -47,15 +49,25 @@ def _follow(topic: _Topic, question: str) -> tuple[_Topic, tuple[Word, ...]]:
             return _Topic(), ()
         if _GO_ON.fullmatch(text):
             return topic, topic.subject + topic.attributes
-        is_chatter = not content or (said & (COURTESIES | {"我", "你", "i", "you"}) and not said & PRONOUNS)
+        is_chatter = not content or (said & _HERE_AND_NOW and not said & PRONOUNS)
         return topic, () if is_chatter else topic.subject or topic.attributes
     named = tuple(word for word in telling if word.can_be_subject)
-    if not named or (topic.subject and _points_back(asked, text)):
-        return _Topic(topic.subject, telling), topic.subject
+    points_back = bool(topic.subject) and _points_back(asked, text)
+    if points_back or not named:
+        is_of_subject = points_back or _asks_of_a_product(telling, said)
+        return _Topic(topic.subject, telling), topic.subject if is_of_subject else ()
     attributes = tuple(word for word in telling if word not in named)
     if not attributes and _SAME_AGAIN.search(text):
         return _Topic(named, topic.attributes), topic.attributes
     return _Topic(named, attributes), ()
+
+
+def _asks_of_a_product(telling: Sequence[Word], said: set[str]) -> bool:
+    """保修多久 and 耐用吗 do; 怎么开发票 and 我要投诉 do not."""
+    attributes = [word for word in telling if word.is_attribute]
+    if not attributes:
+        return not said & _HERE_AND_NOW
+    return any(SHOP_MATTERS.isdisjoint((word.key, *word.synonyms)) for word in attributes)
 
 
 def _points_back(asked: Sequence[Word], text: str) -> bool:

@@ -1,33 +1,40 @@
 """Whether a passage has enough to do with a question to be cited. Rank plays no part: a lone passage is first."""
 
 import math
+import re
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
+from apps.knowledge.language.spelling import PIECE, stem
 from apps.knowledge.language.terms import grams, latin_terms, normalise
-from apps.knowledge.language.words import Word, words
+from apps.knowledge.language.words import Word, content_words, ordinary_rate
 
 ENOUGH_EVIDENCE = 0.35
 _MOST_WORDS = 32
 
-_LIGHT_WEIGHT = 0.25
+_LIGHT_WEIGHT = 0.3
 _CHARACTER_WEIGHT = 0.5
-_CODE_WEIGHT = 2.5
 _COMMONEST_WEIGHT = 0.4  # of a word that every chunk has
 _UNSEEN_WEIGHT = 0.8
-_LEAST_TOTAL = 0.8  # so that light words alone fall short
-_LONG_QUESTION = 2.0  # past this weight, each further word asks less of a passage
+_LEAST_TOTAL = 0.8  # so that one slight word is not the whole of a question
+_LONG_QUESTION = 1.5  # past this weight, each further word asks less of a passage
 _CLAUSE_SHARE = 0.7
+_OTHER_CODE_SHARE = 0.15
+_CODE = re.compile(r"[a-z]-?\d\d")
 
 _SYNONYM_COVERAGE = 0.9
+_FRAGMENT_COVERAGE = 0.6
 _SCATTERED_COVERAGE = 0.4
 
-# In nats: how unlikely it is that a passage has a word by chance.
+# Shares of ordinary text, for words that the dictionary does not count.
+_LATIN_RATE = 2e-5
+_CODE_RATE = 1e-8
+# A match must be less likely than chance would make it among all the chunks. These are in nats.
 _ATTRIBUTE_SURPRISE = 3.0
-_REPEAT_SURPRISE = 3.0
+_REPEAT_SURPRISE = 2.0
 _TITLE_SURPRISE = 6.0
 _SURPRISE_MARGIN = 2.0
-_MOST_CHANCES = 2000
+_MOST_CHANCES = 2000  # past this many chunks, a right passage would be doubted for the company that it keeps
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,22 +43,32 @@ class _Cosines:
     alike: float  # enough alone
 
 
+# Some embedders give unrelated texts a cosine of 0.8.
 _UNCALIBRATED = _Cosines(0.9, 0.92)
-_CALIBRATED: dict[str, _Cosines] = {}
+# By a model's name in lower case, without its maker's.
+_CALIBRATED = {
+    # Measured: lower ones cite more for chatter.
+    "paraphrase-multilingual-minilm-l12-v2": _Cosines(0.5, 0.65),
+    # Not measured: the lowest two of the thresholds that BAAI's model cards suggest.
+    **{
+        f"bge-{size}-{language}-v1.5": _Cosines(0.8, 0.85)
+        for size in ("small", "base", "large")
+        for language in ("zh", "en")
+    },
+}
 
 
 class Gate:
     def __init__(self, question: str, frequency: Callable[[str], int], corpus_size: int) -> None:
-        content = list({(word.key, word.clause): word for word in words(question) if word.is_content}.values())
+        content = content_words(question)[:_MOST_WORDS]
         self.is_small_talk = not content
-        if len(content) > _MOST_WORDS:
-            content = content[: _MOST_WORDS // 2] + content[-_MOST_WORDS // 2 :]
         self._words = {word.key: word for word in content}
         self._weights = {key: _weight(word, frequency, corpus_size) for key, word in self._words.items()}
-        self._clauses: dict[int, list[str]] = {}
+        self._clauses: dict[int, set[str]] = {}
         for word in content:
-            self._clauses.setdefault(word.clause, []).append(word.key)
+            self._clauses.setdefault(word.clause, set()).add(word.key)
         self._has_latin = not all(word.is_cjk for word in content)
+        self._codes = [key for key, word in self._words.items() if word.is_code]
         self._chances = math.log(min(max(corpus_size, 1), _MOST_CHANCES))
 
     def evidence(self, passage: str) -> float:
@@ -69,12 +86,12 @@ class Gate:
         for key, word in self._words.items():
             body, heading = (text, title) if word.is_cjk else (terms, title_terms)
             covered[key], found = _coverage(word, body)
-            if covered[key] and not word.is_light:
-                nats = max(0.0, -math.log(word.rate * len(body))) + _ATTRIBUTE_SURPRISE * word.is_attribute
-                nats += _TITLE_SURPRISE if found in heading else _REPEAT_SURPRISE * (body.count(found) > 1)
-                surprise += covered[key] * nats
+            if covered[key] and (not word.is_light or found in heading):
+                surprise += covered[key] * _surprise(word, found, body, heading)
         shares = [_CLAUSE_SHARE * self._share(keys, covered) for keys in self._clauses.values()]
         confidence = 1 / (1 + math.exp(self._chances + _SURPRISE_MARGIN - surprise))
+        if self._codes and not any(covered[code] for code in self._codes) and _CODE.search(text):
+            confidence *= _OTHER_CODE_SHARE  # it is about another product
         return confidence * max(self._share(covered, covered), *shares)
 
     def admits(self, evidence: float, cosine: float | None, model: str) -> bool:
@@ -83,7 +100,9 @@ class Gate:
         if evidence >= ENOUGH_EVIDENCE or cosine is None:
             return evidence >= ENOUGH_EVIDENCE
         needed = _CALIBRATED.get(model.rpartition("/")[2].lower(), _UNCALIBRATED)
-        return cosine >= (needed.related if evidence >= ENOUGH_EVIDENCE / 2 else needed.alike)
+        if evidence >= ENOUGH_EVIDENCE / 2:
+            return cosine >= needed.related
+        return cosine >= needed.alike and not self._codes  # to an embedder, one code is much like another
 
     def _share(self, keys: Collection[str], covered: dict[str, float]) -> float:
         total = sum(self._weights[key] for key in keys)
@@ -96,9 +115,7 @@ class Gate:
 def _weight(word: Word, frequency: Callable[[str], int], corpus_size: int) -> float:
     if word.is_light:
         return _LIGHT_WEIGHT
-    if word.is_code:
-        return _CODE_WEIGHT
-    chunks = min(map(frequency, grams(word.key) if word.is_cjk else [word.key]))
+    chunks = min(map(frequency, grams(word.key[:5]) if word.is_cjk else [word.key]))
     # Padded, because being in all of three chunks does not make a word common.
     rarity = max(0.0, 1 - math.log(max(chunks, 1)) / math.log(corpus_size + 20))
     weight = _COMMONEST_WEIGHT + (1 - _COMMONEST_WEIGHT) * rarity if chunks else _UNSEEN_WEIGHT
@@ -107,14 +124,29 @@ def _weight(word: Word, frequency: Callable[[str], int], corpus_size: int) -> fl
 
 def _coverage(word: Word, body: str | list[str]) -> tuple[float, str]:
     """How fully a passage's text, or its Latin terms, have the word, and in which form."""
-    if word.key in body:
+    is_fragment = len(word.key) == 1 and bool(word.synonyms)  # 发 stands for 发货, but is in 发票 too
+    if word.key in body and not is_fragment:
         return 1.0, word.key
-    for other in word.synonyms:
-        if other in body:
-            return _SYNONYM_COVERAGE, other
+    for form in word.synonyms:
+        if form in body:
+            return _SYNONYM_COVERAGE, form
     if not word.is_cjk:
-        return 0.0, word.key
+        # top-up is in "top up", and iphone15pro in "iPhone 15 Pro", but tx-0002 is not in "TX-0020, AB-0002".
+        pieces = PIECE.findall(word.text)
+        is_spread = len(pieces) > 1 + word.is_code and all(stem(piece) in body for piece in pieces)
+        return _SYNONYM_COVERAGE * is_spread, word.key
+    if is_fragment:
+        return _FRAGMENT_COVERAGE * (word.key in body), word.key
     pairs = grams(word.key)
     if found := [pair for pair in pairs if pair in body]:
         return len(found) / len(pairs), found[0]
     return _SCATTERED_COVERAGE * all(character in body for character in word.key), word.key
+
+
+def _surprise(word: Word, form: str, body: str | list[str], title: str | list[str]) -> float:
+    """How unlikely it is, in nats, that a passage on something else would have the word as this one does."""
+    rate = ordinary_rate(form) if word.is_cjk else _CODE_RATE if word.is_code else _LATIN_RATE
+    nats = max(0.0, -math.log(rate * len(body)))
+    if word.is_attribute and len(form) > 1:
+        nats += _ATTRIBUTE_SURPRISE
+    return nats + (_TITLE_SURPRISE if form in title else _REPEAT_SURPRISE * (body.count(form) > 1))

@@ -38,31 +38,31 @@ haven hasn won couldn wouldn im dont cant let tell know want like need wondering
 
 # Too general for a passage to be relevant by these alone.
 LIGHT_WORDS = _words("""
-现在 今天 明天 昨天 刚才 刚刚 刚 最近 目前 时候 时间 多久 多长 多长时间 几天 几年 几点 几号 几次 天 年 月 日 号 次 内
-里 上 中 前 后 时 之后 以后 之前 以前 东西 事 事情 问题 情况 地方 方面 意思 名字 原因 方法 办法 人 家 买 卖 用 做 弄
-搞 说 讲 写 看 叫 找 算 开 出 收 拿 放 带 改 换 看看 说说 讲讲 介绍 了解 觉得 感觉 喜欢 希望 打算 准备 发现 使用 进行
-支持 提供 属于 位于 包括 成为 称为 作为 主要 推荐 考虑 办 拍 进 打 加 内容 好处 类型 一首 一句 一部 一位 一件 一台
-一张 一份 具体 详细 比较 特别 非常 有点 其他 别的 继续 大 小 高 低 长 快 慢 多大 款 件 台 种 位 两 二 三 四 五 六 七
-八 九 十 一次 商品 产品 宝贝
+每天 每次 每个 平时 经常 一直 现在 今天 明天 昨天 刚才 刚刚 刚 最近 目前 时候 时间 多久 多长 多长时间 几天 几年 几点
+几号 几次 天 年 月 日 号 次 内 里 上 中 前 后 时 之后 以后 之前 以前 东西 事 事情 问题 情况 地方 方面 意思 名字 原因
+方法 办法 人 家 买 卖 用 做 弄 搞 说 讲 写 看 叫 找 算 开 出 收 拿 放 带 改 换 看看 说说 讲讲 介绍 了解 觉得 感觉 喜欢
+希望 打算 准备 发现 使用 进行 支持 提供 属于 位于 包括 成为 称为 作为 主要 店 店里 店铺 推荐 考虑 办 拍 进 打 加 内容
+好处 类型 一首 一句 一部 一位 一件 一台 一张 一份 具体 详细 比较 特别 非常 有点 其他 别的 继续 大 小 高 低 长 快 慢
+多大 款 件 台 种 位 两 二 三 四 五 六 七 八 九 十 一次 商品 产品 宝贝
 get got go make take give see say come use put look think try help find show buy sell offer work mean write thing
 something anything someone one way time day today now yesterday morning afternoon evening night still yet already
-again never ever always more else other good nice long soon up out off back later recommend send name able possible
-problem question
+again never ever always more else other good nice long soon up out off back store shop later recommend send name able
+possible problem question
 """)
 
 # Each line is one thing that customers ask of a product or an order, in the words that they and shops use for it.
 SYNONYMS = tuple(
     tuple(line.split())
     for line in """
-价格 售价 多少钱 价钱 单价 定价 报价 价位 几块钱 怎么卖 什么价 啥价 费用 收费 现价 贵 price cost fee charge
+价格 售价 咋卖 多少钱 价钱 单价 定价 报价 价位 几块钱 怎么卖 什么价 啥价 费用 收费 现价 贵 price cost fee charge
 运费 邮费 包邮 快递费 配送费 邮资 免邮 postage
 退货 退换 退换货 退回 退掉 退 return
 换货 退换 退换货 调换 更换 exchange
 退款 退钱 退费 refund reimburse
-保修 质保 保修期 质保期 保固 包修 warranty guarantee
+售后 保修 质保 保修期 质保期 保固 包修 warranty guarantee
 维修 修理 返修 报修 修 repair fix
 发货 寄出 发 发出 出库 出货 ship dispatch
-到货 送达 送到 寄到 能到 时效 配送 送货 delivery deliver arrive ship
+到货 收到货 送达 送到 寄到 能到 时效 配送 送货 delivery deliver arrive ship
 快递 物流 包裹 顺丰 中通 圆通 申通 韵达 courier parcel package
 发票 开票 开发票 专票 普票 invoice receipt
 优惠 折扣 打折 促销 满减 特价 discount promotion
@@ -77,7 +77,7 @@ SYNONYMS = tuple(
 容量 容积 capacity
 保质期 有效期 过期 到期 expire expiry
 营业时间 营业 上班 下班 开门 关门 工作时间 服务时间 hours open
-门店 实体店 线下店 专柜 店 store shop
+门店 实体店 线下店 专柜
 地址 位置 address location
 电话 热线 联系 联系方式 手机号 phone hotline
 清洗 清洁 洗涤 水洗 洗 wash clean
@@ -99,6 +99,9 @@ ATTRIBUTES = _words("""
 white black red blue green yellow grey gray pink purple silver large small medium big model brand feature quality spec
 specs manual waterproof cheap cheaper expensive available free policy period
 """)
+
+# With their synonyms, these are the same for every product.
+SHOP_MATTERS = _words("发票 付款 营业时间 门店 地址 电话 取消 修改 receipt pay address phone cancel open")
 
 # These point back at what was named before.
 PRONOUNS = _words("它 它们 他 她 他们 其 it its they them their he she his her")

@@ -18,7 +18,12 @@ _LEAST_COUNT = 200
 
 _PARTS = re.compile(rf"(?P<cjk>[{CJK}]+)|(?P<token>{TOKEN.pattern})|[,.;!?。\n]")
 _SPACED_CODE = re.compile(r"(?<![a-z0-9])([a-z]{1,3}) (\d{3,})")
-_HOW_MUCH = re.compile(r"\bhow much(?= (?:is|are|for|was|would)\b|\W{0,9}$)")
+# Questions that are all function words, and yet ask for something.
+_IDIOMS = (
+    (re.compile(r"\bhow much(?= (?:is|are|for|was|would)\b|\W{0,9}$)"), "price"),
+    (re.compile(r"\bwhere are you\b"), "address"),
+    (re.compile("你们[家店]?在(?:哪|什么地方)"), "地址在哪"),
+)
 _LAUGHTER = re.compile("[哈呵嘿嘻嗯哦啊好对谢拜]+")
 _NEW_CLAUSE = frozenset({"另外", "还有", "顺便", "以及", "和", "and", "also"})
 
@@ -40,8 +45,8 @@ class Word:
 
     @cached_property
     def is_code(self) -> bool:
-        """Letters and then digits, as in tx-0002, or a long number; 500ml is a quantity."""
-        return not self.is_cjk and re.search(r"[a-z]\d|\d{6}", self.key) is not None
+        """Letters and then digits, as in tx-0002; 500ml is a quantity."""
+        return not self.is_cjk and re.search(r"[a-z]\d", self.key) is not None
 
     @cached_property
     def is_attribute(self) -> bool:
@@ -62,12 +67,10 @@ class Word:
             return _synonyms().get(self.key, (self.key[0],))  # 杯子 is the 杯 of 保温杯
         return _synonyms().get(self.key, ())
 
-    @cached_property
-    def rate(self) -> float:
-        """Its share of ordinary text. Only Chinese has a dictionary to say so."""
-        if self.is_cjk:
-            return max(_jieba().suggest_freq(self.key), _LEAST_COUNT) / _DICTIONARY_TOTAL
-        return 1e-8 if self.is_code else 2e-5
+
+def ordinary_rate(chinese: str) -> float:
+    """A word's share of ordinary text."""
+    return max(_jieba().suggest_freq(chinese), _LEAST_COUNT) / _DICTIONARY_TOTAL
 
 
 def excerpt(question: str) -> str:
@@ -80,10 +83,17 @@ def words(question: str) -> tuple[Word, ...]:
     return _words(excerpt(question))
 
 
+def content_words(question: str) -> list[Word]:
+    """Those nearest to either end come first, for whoever can take only so many."""
+    content = [word for word in words(question) if word.is_content]
+    return [content[at] for at in sorted(range(len(content)), key=lambda at: min(at, len(content) - 1 - at))]
+
+
 @lru_cache(maxsize=256)  # a turn reads its question three times, and the next turn reads it again
 def _words(text: str) -> tuple[Word, ...]:
     found, clause = [], 0
-    text = _HOW_MUCH.sub("price", text)
+    for idiom, meaning in _IDIOMS:
+        text = idiom.sub(meaning, text)
     text = _SPACED_CODE.sub(lambda code: code[0] if code[1] in FUNCTION_WORDS else f"{code[1]}-{code[2]}", text)
     for part in _PARTS.finditer(text):
         if not part.lastgroup:
@@ -109,7 +119,8 @@ def _cut(run: str) -> Iterator[str]:
 def _with_names_joined(cut: Iterator[str]) -> Iterator[str]:
     """A name that the dictionary lacks comes out in single characters."""
     for is_loose, group in groupby(cut, lambda word: len(word) == 1 and word not in _known()):
-        yield from ["".join(group)] if is_loose else group
+        run = list(group)
+        yield from ["".join(run)] if is_loose else run
 
 
 def _divided(word: str) -> list[str]:
