@@ -2,6 +2,7 @@
 
 import gc
 import os
+import sys
 
 import django
 from channels.routing import ProtocolTypeRouter
@@ -15,7 +16,10 @@ django.setup(set_prefix=False)
 from apps.common import outbound  # noqa: E402
 from apps.common.edge import Application, Edge, Handler, Receive, Scope, Send  # noqa: E402
 from apps.common.streaming import StreamingHandler  # noqa: E402
-from meow.urls import streaming_urlpatterns  # noqa: E402
+from apps.knowledge.search import indexes  # noqa: E402
+from meow.urls import UPLOAD_PATHS, streaming_urlpatterns  # noqa: E402
+
+_FORM_OVERHEAD = 4096
 
 stock_handler = Handler()
 slim_handler = StreamingHandler(streaming_urlpatterns)
@@ -24,6 +28,8 @@ slim_handler = StreamingHandler(streaming_urlpatterns)
 def route(path: str) -> tuple[Application, int]:
     if slim_handler.match(path):
         return slim_handler, settings.MAX_TURN_BYTES
+    if UPLOAD_PATHS.fullmatch(path):
+        return stock_handler, settings.MAX_UPLOAD_BYTES + _FORM_OVERHEAD
     return stock_handler, settings.MAX_REQUEST_BYTES
 
 
@@ -36,6 +42,9 @@ async def lifespan(scope: Scope, receive: Receive, send: Send) -> None:
 
 
 application = ProtocolTypeRouter({"http": Edge(route), "websocket": WebsocketDenier.as_asgi(), "lifespan": lifespan})
+
+indexes.start_watching()
+sys.setswitchinterval(0.001)  # so that a thread which is indexing holds up a stream for no longer
 
 # All that is loaded so far lives as long as the process, and open streams are many small objects that live long too.
 # Walking them again and again would pause every stream.

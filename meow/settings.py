@@ -49,6 +49,21 @@ if SEARCH_PROVIDER == "searxng" and not SEARCH_URL:
 if SEARCH_PROVIDER == "bocha" and not SEARCH_API_KEY:
     raise ImproperlyConfigured("MEOW_SEARCH_PROVIDER=bocha needs MEOW_SEARCH_API_KEY.")
 
+# Knowledge
+
+EMBEDDING_MODEL = env.text("MEOW_EMBEDDING_MODEL", "BAAI/bge-small-zh-v1.5")
+EMBEDDING_BASE_URL = env.url("MEOW_EMBEDDING_BASE_URL")
+EMBEDDING_API_KEY = env.text("MEOW_EMBEDDING_API_KEY")
+EMBEDDING_BATCH = env.integer("MEOW_EMBEDDING_BATCH", 10)  # DashScope takes no more
+if EMBEDDING_BASE_URL and not env.text("MEOW_EMBEDDING_MODEL"):
+    raise ImproperlyConfigured("MEOW_EMBEDDING_BASE_URL is set, so MEOW_EMBEDDING_MODEL must name its model.")
+if EMBEDDING_MODEL.lower() == "off":
+    EMBEDDING_MODEL = ""
+MODELS_DIR = DATA_DIR / "models"
+INDEX_DIR = DATA_DIR / "indexes"
+OPEN_INDEXES = env.integer("MEOW_OPEN_INDEXES", 64, minimum=2)
+JOB_LEASE = env.seconds("MEOW_JOB_LEASE", 15)
+
 # Limits
 
 MAX_TURN_BYTES = env.integer("MEOW_MAX_TURN_BYTES", 20 * 2**20)
@@ -63,6 +78,13 @@ MAX_OUTPUT_TOKENS = env.integer("MEOW_MAX_OUTPUT_TOKENS", 4096)
 MAX_THINKING_OUTPUT_TOKENS = env.integer("MEOW_MAX_THINKING_OUTPUT_TOKENS", 16_384)
 MAX_STREAMS = env.integer("MEOW_MAX_STREAMS", 10_000)
 MAX_TENANT_STREAMS = env.integer("MEOW_MAX_TENANT_STREAMS", 6000)
+MAX_UPLOAD_BYTES = env.integer("MEOW_MAX_UPLOAD_BYTES", 50 * 2**20)
+MAX_UNPACKED_MB = env.integer("MEOW_MAX_UNPACKED_MB", 500)
+MAX_CHUNKS = env.integer("MEOW_MAX_CHUNKS", 500_000)
+MAX_IMPORT_ROWS = env.integer("MEOW_MAX_IMPORT_ROWS", 20_000)
+READ_MEMORY_MB = env.integer("MEOW_READ_MEMORY_MB", 2048)
+READ_TIMEOUT = env.seconds("MEOW_READ_TIMEOUT", 300)
+QUERY_EMBEDDING_TIMEOUT = env.seconds("MEOW_QUERY_EMBEDDING_TIMEOUT", 1)
 DEFAULT_RATE_LIMIT = env.integer("MEOW_DEFAULT_RATE_LIMIT", 600, minimum=0)
 FIRST_TOKEN_TIMEOUT = env.seconds("MEOW_FIRST_TOKEN_TIMEOUT", 20)
 TOKEN_GAP_TIMEOUT = env.seconds("MEOW_TOKEN_GAP_TIMEOUT", 60)
@@ -96,6 +118,8 @@ else:
         }
     }
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+MEDIA_ROOT = DATA_DIR / "uploads"  # never served
+FILE_UPLOAD_PERMISSIONS = 0o600
 
 CACHES = {
     "default": {
@@ -122,6 +146,7 @@ else:
         "polling_interval": 0.2,
     }
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
+CELERY_BEAT_SCHEDULE = {"sweep": {"task": "knowledge.sweep", "schedule": 3, "options": {"expires": 10}}}
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 CELERY_WORKER_HIJACK_ROOT_LOGGER = False
@@ -133,6 +158,7 @@ INSTALLED_APPS = [
     "meow",
     "apps.tenants",
     "apps.providers",
+    "apps.knowledge",
     "apps.agents",
     "django.contrib.admin",
     "django.contrib.auth",

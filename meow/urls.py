@@ -1,3 +1,5 @@
+import re
+
 from django.contrib import admin
 from django.urls import include, path, re_path
 from django.views.generic import RedirectView
@@ -7,6 +9,7 @@ from rest_framework.routers import SimpleRouter
 from apps.agents.api import configuration, sessions, usage
 from apps.common import errors, health
 from apps.gateway import views as gateway
+from apps.knowledge.api import documents, faqs, search, sources
 from apps.providers import api as providers
 from apps.tenants import api as tenants
 
@@ -17,12 +20,18 @@ streaming_urlpatterns = [
     path("readyz", health.readyz),
 ]
 
+# Their bodies may be as large as an upload.
+UPLOAD_PATHS = re.compile(r"/v1/kb/(documents(/[^/]+)?|faqs/import)")
+
 router = SimpleRouter(trailing_slash=False)
 router.register("personas", configuration.PersonaViewSet, "persona")
 router.register("apps", configuration.AppViewSet, "app")
 router.register("keys", configuration.KeyViewSet, "key")
 router.register("turns", sessions.TurnViewSet, "turn")
 router.register("audit", tenants.AuditViewSet, "audit")
+router.register("kb/documents", documents.DocumentViewSet, "document")
+router.register("kb/faqs", faqs.FaqViewSet, "faq")
+router.register("kb/collections", sources.CollectionViewSet, "collection")
 
 api_urlpatterns = [
     *router.urls,
@@ -30,6 +39,8 @@ api_urlpatterns = [
     path("provider", providers.ProviderView.as_view()),
     path("provider/test", providers.ProviderTestView.as_view()),
     re_path(r"^sessions/(?P<session_id>[\s\S]+)$", sessions.SessionView.as_view()),
+    path("kb/search", search.SearchView.as_view()),
+    path("kb/status", search.StatusView.as_view()),
     path("usage", usage.UsageView.as_view()),
     path("usage/ledger", usage.LedgerView.as_view()),
 ]

@@ -11,6 +11,7 @@ from apps.agents import keys
 from apps.agents.conversations import conversation_id, turns_of
 from apps.agents.models import AgentSettings, ApiKey, App, Persona, Turn
 from apps.agents.tools.registry import tool_names
+from apps.knowledge.actions.sources import check_collections
 from apps.providers.channels import offered_models
 from apps.tenants import audit
 from apps.tenants.actions import update_tenant
@@ -31,6 +32,10 @@ def save_app(actor: Actor, app: App, changes: Changes) -> App:
     if unknown := set(changes.get("tools_enabled") or ()) - set(tool_names()):
         details = {"unknown": ", ".join(sorted(unknown)), "known": ", ".join(tool_names())}
         raise ValidationError({"tools_enabled": _("There is no tool %(unknown)s. Choose from: %(known)s.") % details})
+    if (chosen := changes.get("collection_ids")) is not None:
+        ids = sorted({str(collection_id) for collection_id in chosen})
+        check_collections(actor.tenant_id, [UUID(text) for text in ids if text not in (app.collection_ids or ())])
+        changes = {**changes, "collection_ids": ids}
     return audit.save(actor, app, changes)
 
 

@@ -8,6 +8,8 @@ from django.db.models import FilteredRelation, Q
 from apps.agents.models import Persona
 from apps.common.ids import parse_id
 from apps.common.prepared import PreparedQuery, Slot
+from apps.knowledge.search.indexes import Revision
+from apps.knowledge.search.retrieval import Scope
 from apps.tenants.models import Tenant
 
 DEFAULT_PERSONA = (
@@ -33,6 +35,19 @@ class Profile(NamedTuple):
     app_prompt: Annotated[str | None, "app__system_prompt"]
     app_persona_prompt: Annotated[str | None, "app__persona__prompt"]
     tools_enabled: Annotated[list[str] | None, "app__tools_enabled"]
+    kb_enabled: Annotated[bool | None, "app__kb_enabled"]
+    collection_ids: Annotated[list[str] | None, "app__collection_ids"]
+    kb_epoch: Annotated[UUID, "knowledge__epoch"]
+    kb_revision: Annotated[int, "knowledge__revision"]
+    kb_chunks: Annotated[int | None, "knowledge__chunk_count"]
+
+    @property
+    def scope(self) -> Scope | None:
+        """None if there is nothing to search, which then costs a turn nothing."""
+        if not self.kb_chunks or self.kb_enabled is False or self.collection_ids == []:
+            return None
+        collections = None if self.collection_ids is None else frozenset(map(UUID, self.collection_ids))
+        return Scope(Revision(self.tenant_id, self.kb_epoch, self.kb_revision), collections)
 
     @property
     def model(self) -> str | None:

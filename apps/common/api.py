@@ -8,13 +8,14 @@ from typing import IO, Any
 
 import msgspec
 from django.core import exceptions as django_errors
+from django.core.validators import MaxLengthValidator
 from django.db import IntegrityError
 from django.http import Http404, HttpResponse
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 from rest_framework import exceptions, serializers
 from rest_framework.pagination import CursorPagination
-from rest_framework.parsers import BaseParser
+from rest_framework.parsers import BaseParser, MultiPartParser
 from rest_framework.response import Response
 
 from apps.common.errors import OUTAGES, RefusalError, not_found, unavailable
@@ -58,6 +59,32 @@ class JsonParser(BaseParser):
 
     def parse(self, stream: IO[bytes], media_type: Any = None, parser_context: Any = None) -> Any:
         return parse_json_object(stream.read(), tuple(parser_context["view"].get_serializer().fields))
+
+
+class UploadParser(MultiPartParser):
+    def parse(self, *args: Any, **kwargs: Any) -> Any:
+        try:
+            return super().parse(*args, **kwargs)
+        except django_errors.SuspiciousOperation:
+            raise exceptions.ParseError(_("The form has too many parts. Send one file at a time.")) from None
+
+
+class UploadField(serializers.FileField):
+    """An empty file is let through, so that its reader can say so in better words."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(allow_empty_file=True, **options)
+
+
+class LongTextField(serializers.CharField):
+    """Drops NULs, and skips DRF's check of each character: JSON and forms cannot bring a lone surrogate."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        self.validators = [check for check in self.validators if isinstance(check, MaxLengthValidator)]
+
+    def to_internal_value(self, data: Any) -> str:
+        return super().to_internal_value(data).replace("\0", "")
 
 
 class IdField(serializers.UUIDField):

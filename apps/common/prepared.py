@@ -4,7 +4,8 @@ Building a query's SQL costs the ORM ten times what SQLite needs to answer it. Q
 with the ORM all the same, with a `Slot` for each value, and only their SQL is kept. Results are never cached.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import closing
 from functools import cached_property
 from operator import attrgetter
 from typing import Any, Generic, TypeVar, get_type_hints
@@ -68,25 +69,35 @@ class PreparedInsert:
     def __init__(self, model: type[models.Model], add: Sequence[str] = ()) -> None:
         self._meta = model._meta
         self._add = add
-        fields = self._meta.concrete_fields
+        fields = self._fields = [field for field in self._meta.concrete_fields if not field.db_returning]
         self._read = attrgetter(*(field.attname for field in fields))
         self._adapted = [(at, field) for at, field in enumerate(fields) if not isinstance(field, _STORED_AS_THEY_ARE)]
 
     @cached_property
     def _sql(self) -> str:
         quote = connections[DEFAULT_DB_ALIAS].ops.quote_name
-        table, columns = quote(self._meta.db_table), [quote(str(field.column)) for field in self._meta.concrete_fields]
+        table, columns = quote(self._meta.db_table), [quote(str(field.column)) for field in self._fields]
         sql = f"INSERT INTO {table} ({', '.join(columns)}) VALUES ({', '.join(['%s'] * len(columns))})"
         sums = ", ".join(f"{name} = {table}.{name} + excluded.{name}" for name in map(quote, self._add))
         return _for_driver(f"{sql} ON CONFLICT (id) DO UPDATE SET {sums}" if sums else sql)
 
     def __call__(self, instance: models.Model) -> None:
         connection = connections[DEFAULT_DB_ALIAS]
+        _execute(connection, self._sql, self._values(instance, connection))
+
+    def many(self, instances: Iterable[models.Model]) -> None:
+        connection = connections[DEFAULT_DB_ALIAS]
+        rows = [self._values(instance, connection) for instance in instances]
+        connection.ensure_connection()
+        with connection.wrap_database_errors, closing(connection.connection.cursor()) as cursor:
+            cursor.executemany(self._sql, rows)
+
+    def _values(self, instance: models.Model, connection: BaseDatabaseWrapper) -> list[Any]:
         values = list(self._read(instance))
         for at, field in self._adapted:
             if values[at] is not None:
                 values[at] = field.get_db_prep_save(values[at], connection)
-        _execute(connection, self._sql, values)
+        return values
 
 
 def _for_driver(sql: str) -> str:

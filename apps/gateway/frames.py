@@ -13,6 +13,12 @@ from apps.common.sse import json_line
 from apps.providers.failures import Reason
 
 
+class KbRefs(Struct, tag="kb_refs"):
+    """The knowledge that the answer draws on. It comes first, and only on a hit."""
+
+    refs: list[events.Citation]
+
+
 class ProviderFallback(Struct, tag="provider_fallback"):
     """The tenant's own channel failed and the answer starts again. Clear the deltas shown so far."""
 
@@ -59,7 +65,7 @@ class StreamError(Struct, tag="error"):
     message: str
 
 
-Frame = ProviderFallback | LlmDelta | ToolCall | ToolResult | Stats | LlmEnd | StreamError
+Frame = KbRefs | ProviderFallback | LlmDelta | ToolCall | ToolResult | Stats | LlmEnd | StreamError
 
 
 async def encode(turn: AsyncGenerator[events.Event, None]) -> AsyncGenerator[bytes, None]:
@@ -75,6 +81,8 @@ def _frames(event: events.Event) -> list[Frame]:
     match event:
         case events.Delta():
             return [LlmDelta(event.text)]
+        case events.Cited():
+            return [KbRefs(event.citations)]
         case events.FellBack():
             return [ProviderFallback("byo", event.reason)]
         case events.ToolCalled():

@@ -40,6 +40,13 @@ class PersonaViewSet(TenantViewSet):
 class AppSerializer(serializers.ModelSerializer[App]):
     system_prompt = serializers.CharField(required=False, allow_blank=True, allow_null=True)
     persona_id = IdField(required=False, allow_null=True)
+    collection_ids = serializers.ListField(
+        child=IdField(),
+        max_length=500,
+        required=False,
+        allow_null=True,
+        help_text="The collections that it searches. Null means all the knowledge.",
+    )
     tools_enabled = serializers.ListField(
         child=serializers.CharField(max_length=64),
         max_length=100,
@@ -57,6 +64,7 @@ class AppSerializer(serializers.ModelSerializer[App]):
             "persona_id",
             *_MODEL_CHOICE,
             "kb_enabled",
+            "collection_ids",
             "tools_enabled",
             "created_at",
         ]

@@ -79,8 +79,16 @@ class ToolUseSerializer(serializers.Serializer[Any]):
     ok = serializers.BooleanField()
 
 
+class CitationSerializer(serializers.Serializer[Any]):
+    doc_id = IdField()
+    title = serializers.CharField()
+    seq = serializers.IntegerField()
+    score = serializers.FloatField()
+
+
 class TurnSerializer(serializers.ModelSerializer[Turn]):
     tools = ToolUseSerializer(many=True)
+    citations = CitationSerializer(many=True)
 
     class Meta:
         model = Turn

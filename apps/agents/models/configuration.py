@@ -53,6 +53,8 @@ class App(ModelChoice, TenantOwned):
     system_prompt = models.TextField(blank=True, validators=[validate_prompt])
     persona = models.ForeignKey(Persona, models.SET_NULL, null=True, blank=True, related_name="apps")
     kb_enabled = models.BooleanField(default=True)
+    # Null means all. Plain ids, so that an App whose collections are all deleted searches nothing.
+    collection_ids = models.JSONField(null=True, blank=True)
     tools_enabled = models.JSONField(null=True, blank=True)  # null means every tool
 
     def __str__(self) -> str:

@@ -34,6 +34,13 @@ class Turn(TokenCounts, TenantOwned):
         FAILED = "failed"
         ABANDONED = "abandoned"
 
+    class Knowledge(models.TextChoices):
+        """Blank if nothing was looked for."""
+
+        HIT = "hit"
+        MISS = "miss"
+        VERBATIM = "verbatim"
+
     tenant = models.ForeignKey(Tenant, models.CASCADE, related_name="turns", db_index=False, editable=False)
     conversation_id = models.UUIDField()
     app_id = models.UUIDField(null=True)
@@ -50,6 +57,8 @@ class Turn(TokenCounts, TenantOwned):
     model = models.CharField(max_length=200, blank=True)
     iterations = models.IntegerField()
     tools = models.JSONField(default=list)
+    knowledge = models.CharField(max_length=10, choices=Knowledge, blank=True)
+    citations = models.JSONField(default=list)
     tokens_estimated = models.BooleanField(default=False)
     first_token_ms = models.IntegerField(null=True)
     total_ms = models.IntegerField()

@@ -10,6 +10,19 @@ from apps.providers.failures import Reason
 ChannelName = Literal["byo", "platform", "platform_fallback"]
 
 
+class Citation(Struct, frozen=True):
+    doc_id: UUID
+    title: str
+    seq: int
+    score: float
+
+
+class Cited(Struct, frozen=True):
+    """Comes first, and only if some knowledge is relevant."""
+
+    citations: list[Citation]
+
+
 class Delta(Struct, frozen=True, gc=False):
     text: str
 
@@ -41,4 +54,4 @@ class Failed(Struct, frozen=True):
     message: str  # fit to show to a visitor
 
 
-Event = Delta | FellBack | ToolCalled | ToolFinished | Completed | Failed
+Event = Cited | Delta | FellBack | ToolCalled | ToolFinished | Completed | Failed

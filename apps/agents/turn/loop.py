@@ -11,7 +11,8 @@ from django.utils.translation import gettext_lazy as _
 
 from apps.agents.models import Turn
 from apps.agents.tools.base import ToolContext
-from apps.agents.turn.events import Completed, Delta, Event, Failed, FellBack, ToolFinished
+from apps.agents.turn.events import Cited, Completed, Delta, Event, Failed, FellBack, ToolFinished
+from apps.agents.turn.knowledge import consult
 from apps.agents.turn.prompt import opening_messages, tool_definitions
 from apps.agents.turn.record import TurnRecord
 from apps.agents.turn.request import TurnRequest
@@ -39,9 +40,16 @@ async def run_turn(request: TurnRequest) -> AsyncGenerator[Event, None]:
     """Ends with `Completed` or `Failed`. Closing it sooner cancels the model's call, and the turn is abandoned."""
     record = TurnRecord(request)
     deadline = asyncio.get_running_loop().time() + settings.TURN_TIMEOUT
-    record.failure = "" if request.channels else "no_model"
     try:
-        for channel in request.channels:
+        answer = await consult(record)
+        if record.passages:
+            yield Cited(record.citations)
+        if answer:
+            record.pieces, record.iterations, record.first_token_at = [answer], 1, time.monotonic()
+            yield Delta(answer)
+        elif not request.channels:
+            record.failure = "no_model"
+        for channel in () if answer else request.channels:
             try:
                 async with aclosing(_converse(record, channel, deadline)) as events:
                     async for event in events:
@@ -71,7 +79,7 @@ async def _converse(record: TurnRecord, channel: Channel, deadline: float) -> As
         raise ProviderError(Fault.PAUSED, "the channel has kept failing")
     model = record.model = channel.model_for(profile.model)
     options = ModelOptions(model, profile.thinking, profile.temperature, request.first_token_timeout, deadline)
-    messages = opening_messages(request, sees_images=model not in channel.text_only_models)
+    messages = opening_messages(request, record.passages, sees_images=model not in channel.text_only_models)
     definitions = tool_definitions(request.tools)
     context = ToolContext(profile.timezone, request.question.visitor_id)
 

@@ -2,19 +2,22 @@
 
 import logging
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+import msgspec
 from django.db import transaction
 
 from apps.agents import ledger
 from apps.agents.models import LedgerEntry, Payer, Turn
-from apps.agents.turn.events import ChannelName
+from apps.agents.turn.events import ChannelName, Citation
 from apps.agents.turn.prompt import as_remembered
 from apps.agents.turn.request import TurnRequest
 from apps.common.errors import OUTAGES
 from apps.common.logs import request_id
 from apps.common.prepared import PreparedInsert
+from apps.knowledge.search.passages import Passage
 from apps.providers.usage import Attempt
 
 logger = logging.getLogger(__name__)
@@ -32,10 +35,16 @@ class TurnRecord:
     iterations: int = 0
     pieces: list[str] = field(default_factory=list)  # of the reply, since the last fallback
     tools: list[dict[str, Any]] = field(default_factory=list)
+    knowledge: str = ""
+    passages: Sequence[Passage] = ()
     attempts: list[Attempt] = field(default_factory=list)
     first_token_at: float | None = None
     ended_at: float = 0
     request_id: str = field(default_factory=request_id.get)
+
+    @property
+    def citations(self) -> list[Citation]:
+        return [Citation(passage.source_id, passage.title, passage.seq, passage.score) for passage in self.passages]
 
     def store(self, outcome: Turn.Outcome) -> bool:
         """Whether the turn was stored. If it cannot be, its tokens are still booked."""
@@ -77,6 +86,8 @@ class TurnRecord:
             model=self.model,
             iterations=self.iterations,
             tools=self.tools,
+            knowledge=self.knowledge,
+            citations=msgspec.to_builtins(self.citations),
             tokens_estimated=any(entry.estimated for entry in entries),
             first_token_ms=None if self.first_token_at is None else self._milliseconds(self.first_token_at),
             total_ms=self._milliseconds(self.ended_at),

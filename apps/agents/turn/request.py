@@ -15,6 +15,8 @@ from apps.agents.tools.base import Tool
 from apps.agents.tools.registry import offered_tools
 from apps.common.errors import RefusalError
 from apps.common.ids import new_id
+from apps.knowledge.search.passages import StoredChunk
+from apps.knowledge.search.retrieval import Scope, equal_faqs
 from apps.providers.channels import Channel, channels_for_turn
 
 
@@ -41,6 +43,8 @@ class TurnRequest:
     history: Sequence[Exchange]
     channels: Sequence[Channel]
     tools: Sequence[Tool]
+    scope: Scope | None
+    equal_faqs: Sequence[StoredChunk]
     first_token_timeout: float
     id: UUID = field(default_factory=new_id)
     started: float = field(default_factory=time.monotonic)
@@ -60,6 +64,7 @@ def usable_channels(profile: Profile) -> list[Channel]:
 
 def resolve_turn(profile: Profile, channels: Sequence[Channel], question: Question, key_id: UUID | None) -> TurnRequest:
     conversation = conversation_id(profile.tenant_id, profile.app_id, question.session_id)
+    scope = profile.scope if question.use_knowledge else None
     return TurnRequest(
         profile=profile,
         question=question,
@@ -69,5 +74,7 @@ def resolve_turn(profile: Profile, channels: Sequence[Channel], question: Questi
         history=load_history(profile.tenant_id, conversation),
         channels=channels,
         tools=offered_tools(profile.tools_enabled),
+        scope=scope,
+        equal_faqs=equal_faqs(scope, question.text) if scope else (),
         first_token_timeout=settings.FIRST_TOKEN_TIMEOUT,
     )

@@ -14,6 +14,11 @@ Cause = Literal[
     "out_of_time",  # seconds
     "out_of_memory",  # megabytes
     "too_many_chunks",  # limit
+    "too_large",  # megabytes
+    "unreachable",
+    "redirected",  # location
+    "http_status",  # status
+    "gave_up",
 ]
 
 

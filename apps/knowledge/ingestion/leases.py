@@ -1,0 +1,97 @@
+"""Claims jobs fairly among tenants, and fences off a worker that has lost its claim."""
+
+import logging
+import secrets
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import datetime, timedelta
+
+from django.conf import settings
+from django.db.models import Count, Exists, OuterRef, QuerySet
+from django.utils import timezone
+
+from apps.common import database
+from apps.knowledge.models import Job, KnowledgeState
+
+logger = logging.getLogger(__name__)
+
+MAX_ATTEMPTS = 3
+_JOBS_PER_TENANT = 2  # fewer than a worker's threads, so one tenant's long files leave room for the rest
+
+
+class LeaseLostError(Exception):
+    """The job was replaced, cancelled, or taken over after a silence."""
+
+
+class Lease:
+    def __init__(self, job: Job, token: int) -> None:
+        self.job = job
+        self.token = token
+        self._lost = False
+
+    def is_held(self) -> bool:
+        return not self._lost
+
+    def hold(self) -> None:
+        """Extends the lease. Inside a transaction, nobody can take the job until that ends."""
+        if not self._row().update(due_at=_lease_end()):
+            self._lost = True
+            raise LeaseLostError
+
+    def finish(self) -> None:
+        self._row().delete()
+
+    def give_back(self, pause_seconds: float = 0, kind: Job.Kind | None = None) -> None:
+        """For work that goes on later. It does not count as an attempt."""
+        due_at = timezone.now() + timedelta(seconds=pause_seconds)
+        self._row().update(due_at=due_at, token=None, attempts=0, kind=kind or self.job.kind)
+
+    @contextmanager
+    def kept_alive(self) -> Iterator[None]:
+        done = threading.Event()
+
+        def beat() -> None:
+            while not done.wait(settings.JOB_LEASE / 4):
+                database.write_later(self._renew)
+
+        threading.Thread(target=beat, name="lease", daemon=True).start()
+        try:
+            yield
+        finally:
+            done.set()
+
+    def _renew(self) -> None:
+        self._lost = not self._row().update(due_at=_lease_end())
+
+    def _row(self) -> QuerySet[Job]:
+        return Job.objects.for_tenant(self.job.tenant_id).filter(pk=self.job.pk, token=self.token)
+
+
+def claim() -> Lease | None:
+    """The oldest job of the tenant that has waited longest. One whose lease has run out is due again."""
+    jobs, states = Job.objects.across_tenants(), KnowledgeState.objects.across_tenants()
+    while True:
+        now = timezone.now()
+        due = jobs.filter(due_at__lte=now)
+        running = jobs.filter(due_at__gt=now, token__isnull=False).values("tenant_id").annotate(count=Count("pk"))
+        waiting = states.filter(Exists(due.filter(tenant_id=OuterRef("tenant_id"))))
+        busy = running.filter(count__gte=_JOBS_PER_TENANT).values("tenant_id")
+        state = waiting.exclude(tenant_id__in=busy).order_by("last_served_at").first()
+        if state is None:
+            return None
+        job = due.filter(tenant_id=state.tenant_id).order_by("due_at").first()
+        if job and (lease := take(job)):
+            states.filter(pk=state.pk).update(last_served_at=now)
+            return lease
+
+
+def take(job: Job) -> Lease | None:
+    """None if another worker was quicker."""
+    token, job.attempts = secrets.randbits(62) + 1, job.attempts + 1
+    unchanged = Job.objects.for_tenant(job.tenant_id).filter(pk=job.pk, due_at=job.due_at)
+    return Lease(job, token) if unchanged.update(token=token, due_at=_lease_end(), attempts=job.attempts) else None
+
+
+def _lease_end() -> datetime:
+    return timezone.now() + timedelta(seconds=settings.JOB_LEASE)

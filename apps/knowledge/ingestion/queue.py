@@ -1,0 +1,54 @@
+"""The queue of jobs. It lives in the database, since a broker may lose a message."""
+
+import logging
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from uuid import UUID
+
+from celery import current_app
+from django.conf import settings
+from django.db import transaction
+from django.utils import timezone
+
+from apps.common.ids import derived_id
+from apps.knowledge.models import Job
+
+logger = logging.getLogger(__name__)
+
+WORK_TASK = "knowledge.work"
+
+_sender = ThreadPoolExecutor(1, thread_name_prefix="wake")
+_about_to_wake = threading.Lock()
+
+
+def add(tenant_id: UUID, kind: Job.Kind, job_id: UUID) -> None:
+    """Takes the place of any job with this id, whose worker finds its lease gone. Call it while publishing."""
+    fields = {"kind": kind, "due_at": timezone.now(), "token": None, "attempts": 0}
+    if not Job.objects.for_tenant(tenant_id).filter(pk=job_id).update(**fields):
+        Job(id=job_id, tenant_id=tenant_id, **fields).save()
+    transaction.on_commit(wake)
+
+
+def add_embedding(tenant_id: UUID) -> None:
+    """Call it while publishing. A job that is under way looks for more work before it ends."""
+    job_id = derived_id(tenant_id, Job.Kind.EMBED)
+    if settings.EMBEDDING_MODEL and not Job.objects.for_tenant(tenant_id).filter(pk=job_id).exists():
+        add(tenant_id, Job.Kind.EMBED, job_id)
+
+
+def cancel(tenant_id: UUID, job_id: UUID) -> None:
+    Job.objects.for_tenant(tenant_id).filter(pk=job_id).delete()
+
+
+def wake() -> None:
+    """Tells a worker to look at the queue. No request waits for the broker, and the sweep makes up for a failure."""
+    if _about_to_wake.acquire(blocking=False):
+        _sender.submit(_send)
+
+
+def _send() -> None:
+    _about_to_wake.release()
+    try:
+        current_app.send_task(WORK_TASK, retry=False, ignore_result=True)
+    except Exception as error:
+        logger.warning("No worker could be woken, so the job waits for the next sweep: %s", type(error).__name__)

@@ -1,0 +1,89 @@
+"""Embeds the chunks that have no vector from the present model: new FAQs, edits, an outage's, or all after a change."""
+
+import time
+from collections.abc import Sequence
+from uuid import UUID
+
+from django.conf import settings
+from django.db import transaction
+from django.db.models import Q, QuerySet
+
+from apps.knowledge.chunks import BATCH, chunks_of, live_chunks
+from apps.knowledge.ingestion.leases import Lease
+from apps.knowledge.models import Chunk, KnowledgeState, Source, heading_of
+from apps.knowledge.revisions import publishing
+from apps.providers.embeddings.embedder import embed_passages
+from apps.providers.embeddings.failures import EmbeddingError
+
+_SECONDS_AT_A_TIME = 10  # then other tenants' jobs have their turn
+_PAUSE_AFTER_FAILURE = 15
+_SOURCES_AT_A_TIME = 50
+
+
+def awaiting_vectors(sources: QuerySet[Source]) -> QuerySet[Source]:
+    # Two ranges, because no index serves "not equal".
+    model = settings.EMBEDDING_MODEL
+    return sources.filter(Q(embedded_with__lt=model) | Q(embedded_with__gt=model), chunk_count__gt=0)
+
+
+def fill(tenant_id: UUID, headed_chunks: Sequence[tuple[str, Chunk]]) -> bool:
+    """Sets the vectors that are missing, in memory, and says whether it could. The tenant can see why not."""
+    missing = [(heading, chunk) for heading, chunk in headed_chunks if chunk.embedded_with != settings.EMBEDDING_MODEL]
+    if not missing:
+        return True
+    trouble = ""
+    try:
+        vectors = embed_passages([heading + chunk.text for heading, chunk in missing])
+    except EmbeddingError as error:
+        trouble = error.trouble
+    else:
+        for (_, chunk), vector in zip(missing, vectors, strict=True):
+            chunk.vector, chunk.embedded_with = vector.tobytes(), settings.EMBEDDING_MODEL
+    KnowledgeState.objects.for_tenant(tenant_id).exclude(embedding_trouble=trouble).update(embedding_trouble=trouble)
+    return not trouble
+
+
+def embed_missing(lease: Lease) -> None:
+    tenant_id, until = lease.job.tenant_id, time.monotonic() + _SECONDS_AT_A_TIME
+    waiting = awaiting_vectors(Source.objects.for_tenant(tenant_id))
+    while time.monotonic() < until:
+        with publishing(tenant_id):  # so that no source arrives between the look and the job's end
+            sources = list(waiting[:_SOURCES_AT_A_TIME]) if settings.EMBEDDING_MODEL else []
+            if not sources:
+                lease.finish()
+                return
+        if not _embed(sources, lease, until):
+            lease.give_back(_PAUSE_AFTER_FAILURE)
+            return
+        _publish_complete(sources)
+    lease.give_back()
+
+
+def _embed(sources: list[Source], lease: Lease, until: float) -> bool:
+    tenant_id = lease.job.tenant_id
+    headings = {source.id: heading_of(source.kind, source.title) for source in sources}
+    stale = live_chunks(tenant_id).filter(source_id__in=headings).exclude(embedded_with=settings.EMBEDDING_MODEL)
+    ids = list(stale.values_list("pk", flat=True))
+    rows = Chunk.objects.for_tenant(tenant_id)
+    for at in range(0, len(ids), BATCH):
+        chunks = list(rows.filter(pk__in=ids[at : at + BATCH]))
+        if not fill(tenant_id, [(headings[chunk.source_id], chunk) for chunk in chunks]):
+            return False
+        with transaction.atomic():
+            lease.hold()
+            for chunk in chunks:  # one that was edited meanwhile has another digest
+                unchanged = rows.filter(pk=chunk.pk, digest=chunk.digest)
+                unchanged.update(vector=chunk.vector, embedded_with=chunk.embedded_with)
+        if time.monotonic() > until:
+            break
+    return True
+
+
+def _publish_complete(sources: list[Source]) -> None:
+    tenant_id = sources[0].tenant_id
+    with publishing(tenant_id) as publication:
+        for source in Source.objects.for_tenant(tenant_id).filter(pk__in=[source.pk for source in sources]):
+            if not chunks_of(source).exclude(embedded_with=settings.EMBEDDING_MODEL).exists():
+                publication.stamp(source, content=True)
+                source.embedded_with = settings.EMBEDDING_MODEL
+                source.save(update_fields=["revision", "content_revision", "embedded_with"])

@@ -1,0 +1,172 @@
+"""This process's open indexes: who waits for one, who updates it, and which are closed."""
+
+import logging
+import threading
+import time
+from collections import OrderedDict
+from concurrent.futures import Future, ThreadPoolExecutor
+from datetime import timedelta
+from functools import cache
+from itertools import count
+from pathlib import Path
+from typing import NamedTuple
+from uuid import UUID
+
+from django.conf import settings
+from django.db import connection
+from django.utils import timezone
+from filelock import BaseFileLock, FileLock, Timeout
+
+from apps.common.errors import OUTAGES
+from apps.knowledge.language import terms
+from apps.knowledge.models import KnowledgeState
+from apps.knowledge.search.replica import STEP_CHUNKS, Replica
+from apps.knowledge.search.snapshot import Snapshot
+
+logger = logging.getLogger(__name__)
+
+PATIENCE = 3  # seconds that a search waits for its index, at most
+_OPENING_SECONDS = 2  # for this long a search waits even for a large backlog: most of it is usually on disk
+_REST_AFTER_SECONDS = 10
+_WATCH_SECONDS = 1
+
+_updaters = ThreadPoolExecutor(2, thread_name_prefix="index")
+_lock = threading.Lock()
+_open: OrderedDict[UUID, "_OpenIndex"] = OrderedDict()
+
+
+class Revision(NamedTuple):
+    tenant_id: UUID
+    epoch: UUID
+    number: int
+
+
+class _OpenIndex:
+    """Steps run one at a time, and queue with other tenants' steps."""
+
+    def __init__(self, tenant_id: UUID) -> None:
+        self._tenant_id = tenant_id
+        self._replica: Replica | None = None
+        self._opened_at = self._stepped_at = time.monotonic()
+        self._waiters: list[Future[Snapshot | None]] = []
+        self._is_settled = False
+        self.is_stepping = False
+        self.snapshot: Snapshot | None = None
+
+    @property
+    def is_idle(self) -> bool:
+        return not self.is_stepping and not (self._replica and self._replica.keywords.is_writing)
+
+    def reach(self, revision: Revision) -> "Future[Snapshot | None]":
+        """Call it under the lock."""
+        future: Future[Snapshot | None] = Future()
+        future.set_running_or_notify_cancel()
+        snapshot = self.snapshot
+        if self._is_settled and snapshot and snapshot.epoch == revision.epoch and snapshot.revision >= revision.number:
+            future.set_result(snapshot)
+        else:
+            self._waiters.append(future)
+            self._schedule()
+        return future
+
+    def rest_if_unused(self) -> None:
+        """Call it under the lock."""
+        if not self.is_idle and time.monotonic() - self._stepped_at > _REST_AFTER_SECONDS:
+            self._schedule(rest=True)
+
+    def _schedule(self, rest: bool = False) -> None:
+        if not self.is_stepping:
+            self.is_stepping = True
+            _updaters.submit(self._step, rest)
+
+    def _step(self, rest: bool) -> None:
+        with _lock:
+            waiters, self._waiters = self._waiters, []  # those who come later may want a later revision
+        is_settled, has_backlog = True, False
+        try:
+            replica = self._replica = self._replica or Replica(self._tenant_id, folder_of(self._tenant_id))
+            if rest:
+                replica.keywords.rest()
+            self.snapshot = replica.step()
+            has_backlog = bool(self.snapshot.loading)
+            is_opening = time.monotonic() - self._opened_at < _OPENING_SECONDS
+            is_settled = not (replica.small_backlog or (has_backlog and is_opening))
+        except KnowledgeState.DoesNotExist:
+            self._replica = self.snapshot = None
+        except Exception as error:
+            logger.error("An index could not be updated: %r", error, exc_info=not isinstance(error, OUTAGES))
+            self._replica = self.snapshot = None  # half a step cannot be trusted
+        finally:
+            connection.close()
+        with _lock:
+            self._is_settled, self.is_stepping, self._stepped_at = is_settled, False, time.monotonic()
+            if not is_settled:
+                self._waiters, waiters = self._waiters + waiters, []
+            if has_backlog or self._waiters:
+                self._schedule()
+        for waiter in waiters:
+            waiter.set_result(self.snapshot)
+
+
+def snapshot_at(revision: Revision) -> "Future[Snapshot | None]":
+    """Resolves once the index has this revision, but for large sources, which load in the background."""
+    with _lock:
+        index = _open[revision.tenant_id] = _open.get(revision.tenant_id) or _OpenIndex(revision.tenant_id)
+        _open.move_to_end(revision.tenant_id)
+        future = index.reach(revision)
+        if (excess := len(_open) - settings.OPEN_INDEXES) > 0:
+            for tenant_id in [tenant_id for tenant_id, other in _open.items() if other.is_idle][:excess]:
+                del _open[tenant_id]
+        return future
+
+
+def latest_snapshot(tenant_id: UUID) -> Snapshot | None:
+    index = _open.get(tenant_id)
+    return index.snapshot if index else None
+
+
+def folder_of(tenant_id: UUID) -> Path:
+    return Path(_slot().lock_file).parent / f"{tenant_id}.{terms.VERSION}"
+
+
+def _slot() -> BaseFileLock:
+    with _lock:
+        return _first_free_slot()
+
+
+@cache
+def _first_free_slot() -> BaseFileLock:
+    """tantivy has one writer, so each process locks a folder of its own. The next process takes it over."""
+    for number in count():
+        try:
+            lock = FileLock(settings.INDEX_DIR / str(number) / "lock", blocking=False, thread_local=False)
+            lock.acquire()
+        except Timeout:
+            continue
+        return lock
+    raise AssertionError
+
+
+def start_watching() -> None:
+    threading.Thread(target=_watch, name="index-watch", daemon=True).start()
+
+
+def _watch() -> None:
+    """Starts large catch-ups before a visitor asks: on a new node, and when a worker has published."""
+    since = None
+    while True:
+        time.sleep(_WATCH_SECONDS)
+        started, states = timezone.now(), KnowledgeState.objects.across_tenants().order_by("-changed_at")
+        states = states.filter(changed_at__gt=since) if since else states
+        try:
+            large = states.filter(chunk_count__gt=STEP_CHUNKS)[: settings.OPEN_INDEXES // 2]
+            for row in large.values_list("tenant_id", "epoch", "revision"):
+                snapshot_at(Revision(*row))
+            since = started - timedelta(seconds=10)  # clocks differ, and a commit comes after its time
+        except OUTAGES:
+            pass  # requests report it
+        finally:
+            connection.close()
+        with _lock:
+            for index in _open.values():
+                index.rest_if_unused()

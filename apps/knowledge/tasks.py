@@ -1,0 +1,53 @@
+"""Celery's part. A message only wakes a worker, so each task is safe to run twice, or never."""
+
+import logging
+
+from celery import shared_task
+from django.conf import settings
+from django.db import connection
+from django.utils import timezone
+
+from apps.knowledge.ingestion import documents, queue, vectors
+from apps.knowledge.ingestion.leases import Lease, LeaseLostError, claim
+from apps.knowledge.models import Document, Job, Source
+from apps.knowledge.revisions import publishing
+
+logger = logging.getLogger(__name__)
+
+_HANDLERS = {Job.Kind.INGEST: documents.ingest, Job.Kind.TIDY: documents.tidy, Job.Kind.EMBED: vectors.embed_missing}
+
+
+@shared_task(name=queue.WORK_TASK)
+def work() -> None:
+    try:
+        while lease := claim():
+            run(lease)
+    finally:
+        connection.close()
+
+
+@shared_task(name="knowledge.sweep")
+def sweep() -> None:
+    """Finds work that no message announces: a dead worker's, a lost message's, and a new embedding model's."""
+    try:
+        if settings.EMBEDDING_MODEL:
+            waiting = vectors.awaiting_vectors(Source.objects.across_tenants())
+            queued = Job.objects.across_tenants().filter(kind=Job.Kind.EMBED).values("tenant_id")
+            for tenant_id in list(waiting.exclude(tenant_id__in=queued).values_list("tenant_id", flat=True).distinct()):
+                with publishing(tenant_id):
+                    queue.add_embedding(tenant_id)
+        if Job.objects.across_tenants().filter(due_at__lte=timezone.now()).exists():
+            queue.wake()
+    finally:
+        connection.close()
+
+
+def run(lease: Lease) -> None:
+    try:
+        with lease.kept_alive():
+            _HANDLERS[Job.Kind(lease.job.kind)](lease)
+    except (LeaseLostError, Document.DoesNotExist):
+        pass  # replaced or deleted meanwhile
+    except Exception:
+        logger.exception("Job %s (%s) failed, and is tried again when its lease ends", lease.job.pk, lease.job.kind)
+        connection.close()
