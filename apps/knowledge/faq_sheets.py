@@ -45,7 +45,7 @@ class FaqRow:
     collection: str | None = None  # a name, or "" for none
     valid_from: datetime | None = None
     valid_until: datetime | None = None  # the first moment at which it no longer holds
-    has_validity: bool = False  # the sheet has a column for either end, so None above means no limit
+    validity_columns: tuple[str, ...] = ()  # which of the two the sheet has; for those, None means no limit
     problem: str = ""
 
 
@@ -183,7 +183,7 @@ class _Table:
             collection=value("collection", str),
             valid_from=value("valid_from", lambda text: read_moment(text, zone, is_end=False)),
             valid_until=value("valid_until", lambda text: read_moment(text, zone, is_end=True)),
-            has_validity="valid_from" in texts or "valid_until" in texts,
+            validity_columns=tuple(field for field in ("valid_from", "valid_until") if field in texts),
         )
         is_label = len(set(row.cells) - {""}) == 1  # merged across the table
         if not texts["question"]:

@@ -23,6 +23,15 @@ _WORDS = {
         "This is a scan or a picture, and text recognition (OCR) is not installed. Upload a version with text that "
         "can be selected, or ask the operator to install Meow's ocr extra."
     ),
+    "unread_pages": _(
+        "Scanned pages or pictures that were not read: %(pages)s. Text recognition (OCR) is not installed. If they "
+        "hold text, add it as text, or ask the operator to install Meow's ocr extra and then retry the document."
+    ),
+    "open_quote": _(
+        'A quotation mark (") in the row that starts on line %(line)s is not closed. Close or remove it, and upload '
+        "the file again."
+    ),
+    "too_many_pixels": _("A picture is larger than the limit of %(megapixels)s megapixels. Shrink it or cut it up."),
     "too_large": _("It is larger than the limit of %(megabytes)s MB. Split it into smaller files."),
     "unpacks_too_large": _("Unpacked, the file is larger than the limit of %(megabytes)s MB. Split it up."),
     "out_of_time": _("Reading the file took longer than the limit of %(seconds)s seconds. Split it up."),
@@ -47,6 +56,11 @@ _EMBEDDER = {
 
 def as_stored(error: UnreadableError) -> dict[str, Any]:
     return {"cause": error.cause, **error.details}
+
+
+def warning_of(unread_pages: int) -> dict[str, Any] | None:
+    """The problem of a document that is ready all the same."""
+    return {"cause": "unread_pages", "pages": unread_pages} if unread_pages else None
 
 
 def explain(problem: dict[str, Any] | None) -> str | None:

@@ -112,7 +112,7 @@ def test_yes_and_no(header, cell, enabled):
 )
 def test_dates(text, end):
     [faq] = parse(["问题", "答案", "有效期至"], ["q", "a", text])
-    assert (faq.problem, faq.has_validity) == ("", True)
+    assert (faq.problem, faq.validity_columns) == ("", ("valid_until",))
     assert faq.valid_until == (end and datetime.fromisoformat(end).replace(tzinfo=ZONE))
 
 
@@ -149,7 +149,7 @@ faq_rows = st.builds(
     enabled=st.booleans(),
     collection=st.just("") | texts,
     valid_until=moments,
-    has_validity=st.just(True),
+    validity_columns=st.just(("valid_from", "valid_until")),
 )
 
 

@@ -30,7 +30,7 @@ def test_a_picture_cut_short_is_damaged(path):
 
 def test_a_picture_with_too_many_pixels_is_refused(path):
     Image.new("1", (9000, 9000)).save(path, "PNG")
-    assert cause_of(images.read, path) == "unpacks_too_large"
+    assert cause_of(images.read, path) == "too_many_pixels"
 
 
 @with_ocr

@@ -10,7 +10,7 @@ from reportlab.lib.pdfencrypt import StandardEncryption
 from reportlab.lib.styles import ParagraphStyle
 from reportlab.pdfgen.canvas import Canvas
 
-from apps.knowledge.readers.blocks import Heading, Paragraph, Table
+from apps.knowledge.readers.blocks import Heading, Paragraph, Table, Unread
 from apps.knowledge.readers.page_blocks import blocks_of
 from apps.knowledge.readers.page_layout import laid_out
 from apps.knowledge.readers.pdf import read
@@ -206,7 +206,9 @@ def test_scanned_content_needs_ocr(canvas, path, without_ocr, kinds, stamp):
 @pytest.mark.parametrize("kinds", ["st", "sts", "ttst"])
 def test_covers_and_a_few_pictures_do_not_need_ocr(canvas, path, without_ocr, kinds):
     draw_pages(canvas, kinds)
-    assert text_of(read(path)).count("opens at nine") == kinds.count("t")
+    unread, *blocks = read(path)
+    assert unread == Unread(kinds.count("s"))
+    assert text_of(blocks).count("opens at nine") == kinds.count("t")
 
 
 @given(st.lists(st.tuples(st.integers(0, 5), st.integers(0, 12), st.sampled_from([20, 60, 130])), unique=True))

@@ -6,13 +6,16 @@ import time
 import zipfile
 from dataclasses import replace
 
+import docx
 import openpyxl
 import psutil
 import pytest
 
+from apps.knowledge.readers import ocr
 from apps.knowledge.readers.failures import UnreadableError
 from apps.knowledge.readers.formats import OLE_SIGNATURE, check_name
 from apps.knowledge.readers.sandbox import Limits, read_chunks, read_grids
+from tests.knowledge.pages import picture_of, png
 
 LIMITS = Limits(seconds=60, memory_mb=1024, unpacked_mb=1, chunks=100)
 CELLS = [["型号", "价格"], ["TX-0001", "九十九元"]]
@@ -74,7 +77,7 @@ def test_names():
 
 
 def test_a_file_is_read_by_its_name(stored):
-    assert read_chunks(stored("# 退货\n七天。".encode()), "售后.MD", LIMITS) == ["退货\n七天。"]
+    assert read_chunks(stored("# 退货\n七天。".encode()), "售后.MD", LIMITS).chunks == ["退货\n七天。"]
 
 
 @pytest.mark.parametrize(
@@ -87,7 +90,7 @@ def test_a_file_is_read_by_its_name(stored):
     ids=["xlsx", "tabs", "html"],
 )
 def test_an_xls_that_is_something_else(stored, content):
-    (chunk,) = read_chunks(stored(content), "导出.xls", LIMITS)
+    (chunk,) = read_chunks(stored(content), "导出.xls", LIMITS).chunks
     assert chunk.endswith("型号 | 价格\nTX-0001 | 九十九元")
     (grid,) = read_grids(stored(content), "导出.xls", LIMITS)
     assert [(row.number, row.cells) for row in grid.rows] == list(enumerate(CELLS, 1))
@@ -111,6 +114,16 @@ def test_bad_files_name_their_cause(stored, name, content, cause):
     assert failure(read_chunks, stored(content), name, LIMITS)[0] == cause
 
 
+def test_a_picture_among_text_is_read_in_its_place_or_counted(tmp_path):
+    document = docx.Document()
+    document.add_paragraph("水壶九十九元，保修两年，全国包邮。")
+    document.add_picture(png(picture_of("Kettle 99")))
+    document.add_heading("发票")
+    document.save(tmp_path / "upload")
+    chunks, unread = read_chunks(tmp_path / "upload", "a.docx", replace(LIMITS, memory_mb=2048, unpacked_mb=9))
+    assert ("Kettle" in chunks[0], unread) == ((True, 0) if ocr.is_installed() else (False, 1))
+
+
 def test_only_spreadsheets_have_grids(stored):
     assert failure(read_grids, stored(b"a,b"), "a.txt", LIMITS) == ("unsupported", {"extension": ".txt"})
 
@@ -122,14 +135,14 @@ def test_an_unexpected_error_is_logged_by_type_alone(stored, caplog):
 
 def test_the_chunk_limit(stored):
     path = stored(b"# a\n1\n# b\n2")
-    assert len(read_chunks(path, "a.md", replace(LIMITS, chunks=2))) == 2
+    assert len(read_chunks(path, "a.md", replace(LIMITS, chunks=2)).chunks) == 2
     assert failure(read_chunks, path, "a.md", replace(LIMITS, chunks=1)) == ("too_many_chunks", {"limit": 1})
 
 
 @linux_only
 def test_the_memory_limit(stored):
     limits = replace(LIMITS, memory_mb=64)
-    assert read_chunks(stored(b"ab\n"), "a.txt", limits) == ["ab"]
+    assert read_chunks(stored(b"ab\n"), "a.txt", limits).chunks == ["ab"]
     assert failure(read_chunks, stored(b"ab\n" * 3_000_000), "a.txt", limits) == ("out_of_memory", {"megabytes": 64})
 
 
@@ -146,7 +159,7 @@ def test_a_reader_has_no_secrets_and_stops_when_unwanted(endless, monkeypatch):
         environments.extend(reader.environ() for reader in readers_of(endless))
         return False
 
-    assert read_chunks(endless, "a.txt", LIMITS, still_wanted) == []
+    assert read_chunks(endless, "a.txt", LIMITS, still_wanted).chunks == []
     assert len(environments) == 1 and "MEOW_SECRET_KEY" not in environments[0]
     assert readers_of(endless) == []
 

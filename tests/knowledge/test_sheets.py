@@ -10,6 +10,7 @@ import xlwt
 from hypothesis import given
 from hypothesis import strategies as st
 
+from apps.knowledge.problems import as_stored, explain
 from apps.knowledge.readers import delimited, workbook
 from apps.knowledge.readers.blocks import Heading, Paragraph, Table
 from apps.knowledge.readers.failures import UnreadableError
@@ -207,4 +208,5 @@ def test_a_protected_code_and_an_open_quote(path):
     assert read_text(path, 'code,name\n="00123", "a, b"')[0].rows == [["00123", "a, b"]]
     with pytest.raises(UnreadableError) as raised:
         read_text(path, 'q,a\none,"open\ntwo,"closed"\n')
-    assert (raised.value.cause, raised.value.details) == ("damaged", {"line": 2})
+    assert (raised.value.cause, raised.value.details) == ("open_quote", {"line": 2})
+    assert "2" in explain(as_stored(raised.value))

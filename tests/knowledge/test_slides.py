@@ -12,7 +12,7 @@ from pptx.opc.packuri import PackURI
 from pptx.oxml.ns import nsdecls
 from pptx.util import Cm
 
-from apps.knowledge.readers.blocks import Heading, Paragraph, Table
+from apps.knowledge.readers.blocks import Heading, Paragraph, Table, Unread
 from apps.knowledge.readers.office import SMART_ART, A, R
 from apps.knowledge.readers.slides import read
 from tests.knowledge.pages import cause_of, picture_of, png
@@ -93,7 +93,16 @@ def test_pictures_need_ocr_only_when_they_are_the_content(deck, slide, blocks, t
     deck.save(tmp_path / "pictures")
     assert cause_of(read, tmp_path / "pictures") == "needs_ocr"
     add_text(deck.slides.add_slide(deck.slide_layouts.get_by_name("Blank")).shapes, "金卡八折", 1, 1)
-    assert blocks() == [Heading(1, "会员"), Paragraph("金卡八折")]
+    assert blocks() == [Heading(1, "会员"), Paragraph("金卡八折"), Unread(1)]
+
+
+def test_a_first_text_box_in_larger_letters_is_the_title(deck, slide, blocks):
+    shapes = deck.slides.add_slide(deck.slide_layouts.get_by_name("Blank")).shapes
+    add_text(shapes, "水壶", 1, 1)
+    add_text(shapes, "九十九元", 1, 5)
+    assert blocks()[1] == Paragraph("水壶")
+    shapes[0].text_frame.paragraphs[0].runs[0].font.size = Cm(1)
+    assert blocks()[1:] == [Heading(1, "水壶"), Paragraph("九十九元")]
 
 
 def test_a_file_cut_short_is_damaged(deck, tmp_path):

@@ -95,6 +95,28 @@ def test_the_content_is_found(read, page, expected):
     assert read(html, page) == expected
 
 
+@pytest.mark.parametrize(
+    "page",
+    [
+        '<div class="el-collapse-item__wrap" aria-hidden="true" style="display:none">七天</div>',
+        "<div role=tabpanel hidden>七天</div>",
+        '<ul class="faq-list"><li><p style="display:none">七天</p></ul>',
+        "<h3><button aria-expanded=false>退货</button></h3> <div hidden>七天</div>",
+        "<p>多久能退？</p> <div hidden>七天</div>",
+        "<dl><dt>退货<dd hidden>七天</dl>",
+    ],
+)
+def test_collapsed_panels_are_read(read, page):
+    (chunk,) = read(html, f'{page}<div hidden>旧价</div><div class="faq-modal" hidden>已提交</div>')
+    assert chunk.endswith("七天")
+
+
+def test_links_keep_addresses_that_a_visitor_can_use(read):
+    page = """<p><a href="https://shop.example/r?a=1">申请</a><a href="tel:4001234">致电</a>
+        <a href="mailto:a@shop.example">a@shop.example</a> <a href="#top">顶部</a><a href="javascript:x()">展开</a>"""
+    assert read(html, page) == ["申请 (https://shop.example/r?a=1) 致电 (4001234) a@shop.example 顶部展开"]
+
+
 def test_merged_and_nested_cells(read):
     page = """<table><caption>运费表</caption>
         <tr><th rowspan=2>大区<th colspan=2>运费<tr><th>首重<th>续重

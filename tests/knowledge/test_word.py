@@ -9,7 +9,7 @@ from docx.opc.part import Part
 from docx.oxml import parse_xml
 from docx.oxml.ns import nsdecls
 
-from apps.knowledge.readers.blocks import Heading, Paragraph, Table
+from apps.knowledge.readers.blocks import Heading, Paragraph, Table, Unread
 from apps.knowledge.readers.word import read
 from tests.knowledge.pages import cause_of, picture_of, png
 
@@ -138,7 +138,13 @@ def test_pictures_need_ocr_only_when_they_are_the_content(document, blocks, tmp_
     document.save(tmp_path / "pictures")
     assert cause_of(read, tmp_path / "pictures") == "needs_ocr"
     document.add_paragraph("水壶九十九元，保修两年，全国包邮。")
-    assert len(blocks()) == 2
+    assert blocks()[2:] == [Unread(1)]
+
+
+def test_typed_chinese_headings_need_no_style(document, blocks):
+    for text in ("一、退货", "（一）期限", "二、运费自理，到付拒收。"):
+        document.add_paragraph(text)
+    assert [type(block) for block in blocks()] == [Heading, Heading, Paragraph]
 
 
 def test_a_file_cut_short_is_damaged(document, tmp_path):

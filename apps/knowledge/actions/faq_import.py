@@ -129,8 +129,7 @@ class _Importer:
             raise ValidationError(row.problem)
         changes = {name: value for name in _PLAIN_COLUMNS if (value := getattr(row, name)) is not None}
         changes |= {"title": row.question, "answer": row.answer}
-        if row.has_validity:
-            changes |= {"valid_from": row.valid_from, "valid_until": row.valid_until}
+        changes |= {name: getattr(row, name) for name in row.validity_columns}
         collection_id = self._collection(row.collection) if row.collection else self._default_collection
         if row.collection is None and collection_id is None and len(twins) == 1:
             collection_id = twins[0].collection_id  # the sheet does not say, so the FAQ stays where it is

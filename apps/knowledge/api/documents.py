@@ -26,16 +26,20 @@ class DocumentSerializer(SourceSerializer):
     file = UploadField(required=False, write_only=True, help_text="In a multipart request.")
     url = serializers.CharField(required=False, max_length=2000, help_text="A public web page or file.")
     error = serializers.SerializerMethodField()
+    warning = serializers.SerializerMethodField(help_text="What was left out of a document that is ready.")
 
     class Meta:
         model = Document
         fields = [
-            *("id", "title", *_CONTENT, "filename", "size", "status", "progress", "error", "chunk_count"),
+            *("id", "title", *_CONTENT, "filename", "size", "status", "progress", "error", "warning", "chunk_count"),
             *(*AVAILABILITY, "created_at", "updated_at"),
         ]
 
     def get_error(self, document: Document) -> str | None:
-        return explain(document.problem)
+        return explain(document.problem) if document.status == Document.Status.FAILED else None
+
+    def get_warning(self, document: Document) -> str | None:
+        return explain(document.problem) if document.status == Document.Status.READY else None
 
 
 class DocumentFilterSerializer(SourceFilterSerializer):

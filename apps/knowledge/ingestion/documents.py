@@ -33,10 +33,10 @@ def ingest(lease: Lease, embed: bool = True) -> None:
         if lease.job.attempts > MAX_ATTEMPTS:
             raise UnreadableError("gave_up")
         _report(lease, 5)
-        texts = _read(document, lease)
+        texts, unread_pages = _read(document, lease)
         check_room(KnowledgeState.objects.for_tenant(document.tenant_id).get().chunk_count, document, len(texts))
         is_embedded = _write(document, texts, lease, embed)
-        _publish(document.title, len(texts), is_embedded, lease)
+        _publish(document.title, len(texts), is_embedded, unread_pages, lease)
     except UnreadableError as error:
         with publishing(document.tenant_id):
             lease.hold()
@@ -50,7 +50,7 @@ def tidy(lease: Lease) -> None:
     lease.finish()
 
 
-def _read(document: Document, lease: Lease) -> list[str]:
+def _read(document: Document, lease: Lease) -> sandbox.Reading:
     connection.close()  # reading may take minutes
     file: io.BytesIO | File[Any]
     if document.url:
@@ -63,7 +63,7 @@ def _read(document: Document, lease: Lease) -> list[str]:
             with on_disk(file) as path:
                 return sandbox.read_chunks(path, name or "pasted.md", reading_limits(), lease.is_held)
         if texts := chunks_of_text(file.read().decode()):
-            return texts
+            return sandbox.Reading(texts)
     raise UnreadableError("empty")
 
 
@@ -85,7 +85,7 @@ def _write(document: Document, texts: list[str], lease: Lease, embed: bool) -> b
     return is_embedded
 
 
-def _publish(embedded_title: str, chunk_count: int, is_embedded: bool, lease: Lease) -> None:
+def _publish(embedded_title: str, chunk_count: int, is_embedded: bool, unread_pages: int, lease: Lease) -> None:
     with publishing(lease.job.tenant_id) as publication:
         lease.hold()
         document = _row(lease).get()
@@ -94,6 +94,7 @@ def _publish(embedded_title: str, chunk_count: int, is_embedded: bool, lease: Le
         publication.stamp(document, content=True)
         document.version, document.updated_at = lease.token, timezone.now()
         document.status, document.progress = Document.Status.READY, 100
+        document.problem = problems.warning_of(unread_pages)
         if document.title != embedded_title:
             chunks_of(document).update(embedded_with="")
             is_embedded = False

@@ -25,3 +25,10 @@ class Table:
 
 
 Block = Heading | Paragraph | Table
+
+
+@dataclass(frozen=True, slots=True)
+class Unread:
+    """Stands among the blocks for scanned pages or pictures that were left out, for want of OCR."""
+
+    pages: int

@@ -5,6 +5,7 @@ import os
 import resource
 import signal
 import sys
+from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
@@ -12,6 +13,7 @@ import msgspec
 
 from apps.knowledge.chunking import chunk_blocks
 from apps.knowledge.readers import formats
+from apps.knowledge.readers.blocks import Block, Unread
 from apps.knowledge.readers.failures import UnreadableError
 from apps.knowledge.readers.sandbox import Reply, Request, out_of_memory
 
@@ -70,12 +72,21 @@ def _read(request: Request) -> Reply:
         if not any(grid.rows for grid in grids):
             raise UnreadableError("empty")
         return Reply(grids=grids)
-    chunks = list(islice(chunk_blocks(reader.read(path)), limits.chunks + 1))
-    if not chunks:
-        raise UnreadableError("empty")
-    if len(chunks) > limits.chunks:
+    reply = Reply()
+
+    def blocks() -> Iterator[Block]:
+        for block in reader.read(path):
+            if isinstance(block, Unread):
+                reply.unread_pages += block.pages
+            else:
+                yield block
+
+    reply.chunks = list(islice(chunk_blocks(blocks()), limits.chunks + 1))
+    if not reply.chunks:
+        raise UnreadableError("needs_ocr" if reply.unread_pages else "empty")
+    if len(reply.chunks) > limits.chunks:
         raise UnreadableError("too_many_chunks", limit=limits.chunks)
-    return Reply(chunks=chunks)
+    return reply
 
 
 if __name__ == "__main__":

@@ -31,9 +31,11 @@ def grids(path: Path) -> list[Grid]:
     lines = io.StringIO(decode(path.read_bytes()), newline="").readlines()
     if lines and (declared := _DECLARATION.fullmatch(lines[0])):
         separator, lines = declared[1], lines[1:]
+        first_line = 2
     else:
         separator = max(_SEPARATORS, key=lambda candidate: _fit(lines, candidate))
-    records = ([_shown(cell) for cell in record] for record in _records(lines, separator))
+        first_line = 1
+    records = ([_shown(cell) for cell in record] for record in _records(lines, separator, first_line))
     rows = [Row(number, cells) for number, cells in enumerate(records, 1) if any(cells)]
     return [Grid("", rows)] if rows else []
 
@@ -49,7 +51,7 @@ def _fit(lines: list[str], separator: str) -> tuple[int, int]:
     return split.total() + alike, width
 
 
-def _records(lines: list[str], separator: str) -> Iterator[list[str]]:
+def _records(lines: list[str], separator: str, first_line: int) -> Iterator[list[str]]:
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
     while (start := reader.line_num) < len(lines):
         try:
@@ -57,7 +59,7 @@ def _records(lines: list[str], separator: str) -> Iterator[list[str]]:
         except csv.Error as error:
             # A quote left open would swallow the rows below it. Text after a closed one harms nothing.
             if reader.line_num > start + 1 or lines[start].count('"') % 2:
-                raise UnreadableError("damaged", line=start + 1) from error
+                raise UnreadableError("open_quote", line=first_line + start) from error
             yield next(csv.reader([lines[start]], delimiter=separator, skipinitialspace=True))
 
 

@@ -10,6 +10,8 @@ Cause = Literal[
     "old_format",  # extension, modern
     "not_text",
     "needs_ocr",
+    "open_quote",  # line
+    "too_many_pixels",  # megapixels
     "unpacks_too_large",  # megabytes
     "out_of_time",  # seconds
     "out_of_memory",  # megabytes

@@ -11,6 +11,7 @@ from apps.knowledge.readers.blocks import Block, Heading, Paragraph
 from apps.knowledge.readers.decoding import decode
 from apps.knowledge.readers.grids import Grid, Row
 from apps.knowledge.readers.html_tables import Cell, Markup, text_of
+from apps.knowledge.readers.plain import numbered_heading
 
 HEADINGS = {f"h{level}": level for level in range(1, 7)}
 BLOCK_TAGS = {
@@ -27,6 +28,9 @@ SKIPPED_ROLES = {"navigation", "search", "contentinfo", "dialog", "menu", "menub
 SKIPPED_NAMES = {"nav", "navbar", "navigation", "breadcrumb", "breadcrumbs", "pagination"}
 STRUCK_OUT_TAGS = {"del", "s", "strike"}
 HIDING_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
+PANEL_NAME = re.compile(r"accordion|collaps|faq|answer|toggle|(?<![a-z])(?:tabs?|tabpanel?|tabcontent|qa)(?![a-z])")
+NOT_A_PANEL = re.compile(r"modal|popup|toast|loading|error|success|menu")
+USABLE_LINK = re.compile(r"(https?://\S{1,300})|(?:mailto|tel):([^?]{1,100})(?:\?.*)?", re.IGNORECASE)
 WECHAT_ARTICLE = "js_content"  # hidden until a script shows it
 SPACES = re.compile(r"[ \t\r\n\f\xa0]+")
 DEEPEST_TABLE = 8  # deeper ones are read as text
@@ -64,13 +68,41 @@ def _is_skipped(node: LexborNode) -> bool:
     attributes = node.attributes
     if not attributes or node.tag == "body" or attributes.get("id") == WECHAT_ARTICLE:
         return False
-    return bool(
+    if attributes.get("role") in SKIPPED_ROLES or SKIPPED_NAMES.intersection(_names(node).split()):
+        return True
+    is_hidden = (
         ("hidden" in attributes and attributes["hidden"] != "until-found")
         or attributes.get("aria-hidden") == "true"
-        or attributes.get("role") in SKIPPED_ROLES
         or HIDING_STYLE.search(attributes.get("style") or "")
-        or SKIPPED_NAMES.intersection(f"{attributes.get('class')} {attributes.get('id')}".lower().split())
     )
+    return bool(is_hidden) and not _is_collapsed_panel(node)
+
+
+def _names(node: LexborNode) -> str:
+    return f"{node.attributes.get('class') or ''} {node.attributes.get('id') or ''}".lower()
+
+
+def _is_collapsed_panel(node: LexborNode) -> bool:
+    """Whether a visitor opens it with a click, as with an accordion or a tab."""
+    if node.tag not in BLOCK_TAGS or NOT_A_PANEL.search(_names(node)):
+        return False
+    if node.tag == "dd" or node.attributes.get("role") in ("tabpanel", "region"):
+        return True
+    before = node.prev
+    while before is not None and not before.is_element_node:
+        before = before.prev
+    if before is not None and (before.css_first("[aria-expanded]") or before.text().strip().endswith(("?", "？"))):
+        return True
+    parent = node.parent
+    return any(near and PANEL_NAME.search(_names(near)) for near in (node, parent, parent and parent.parent))
+
+
+def _link_target(link: LexborNode) -> str:
+    """An address that a visitor could use outside the page, unless the link's text shows it already."""
+    target = USABLE_LINK.fullmatch((link.attributes.get("href") or "").strip())
+    address = (target[1] or target[2]) if target else ""
+    text = link.text().strip() if address else ""
+    return f" ({address}) " if text and address.rstrip("/") not in text else ""
 
 
 def _number(node: LexborNode, attribute: str) -> int:
@@ -143,6 +175,8 @@ class _Walk:
             self._end_paragraph()
         if tag in STRUCK_OUT_TAGS:
             self._text.append("~~")
+        elif tag == "a" and self._text:
+            self._text.append(_link_target(node))
         elif tag == "pre":
             self._preformatted -= 1
         elif tag in ("ol", "ul"):
@@ -167,5 +201,7 @@ class _Walk:
         if not self._preformatted:
             text = "\n".join(SPACES.sub(" ", line).strip() for line in text.strip().split("\n"))
         if text.strip():
-            self._targets[-1].append(Paragraph(self._marker + text))
+            text = self._marker + text
+            heading = None if self._tables or self._preformatted else numbered_heading(text)
+            self._targets[-1].append(heading or Paragraph(text))
             self._marker = ""

@@ -40,7 +40,7 @@ def _blocks(sources: Iterable[Path | BytesIO]) -> Iterator[Block]:
 
 
 def _pages(source: Path | BytesIO) -> Iterator[Image.Image]:
-    too_large = UnreadableError("unpacks_too_large", megabytes=MOST_DECODED_PIXELS * 4 // 1_000_000)
+    too_large = UnreadableError("too_many_pixels", megapixels=MOST_DECODED_PIXELS // 1_000_000)
     try:
         with Image.open(source, formats=FORMATS) as opened:
             opened.draft("RGB", (ocr.STRIP, ocr.STRIP))  # a JPEG can be decoded small

@@ -10,12 +10,13 @@ from zlib import error as ZlibError
 
 from lxml import etree
 
-from apps.knowledge.readers import images
-from apps.knowledge.readers.blocks import Block, Heading, Paragraph, Table
+from apps.knowledge.readers import images, ocr
+from apps.knowledge.readers.blocks import Block, Heading, Paragraph, Table, Unread
 from apps.knowledge.readers.failures import UnreadableError
 
 Element = Any  # lxml's
 Part = Any  # python-docx's or python-pptx's
+Piece = tuple[list[Block], list[bytes]]  # a slide, a paragraph or a table, with its pictures
 
 A = "{http://schemas.openxmlformats.org/drawingml/2006/main}"
 C = "{http://schemas.openxmlformats.org/drawingml/2006/chart}"
@@ -99,6 +100,21 @@ def page_pictures(element: Element, part: Part) -> list[bytes]:
     references = element.iter(f"{A}blip", "{urn:schemas-microsoft-com:vml}imagedata")
     targets = dict.fromkeys(related(part, node.get(f"{R}embed") or node.get(f"{R}id")) for node in references)
     return [target.blob for target in targets if target is not None and images.may_be_page(target.blob)]
+
+
+def with_pictures_read(pieces: Iterable[Piece]) -> Iterator[Block | Unread]:
+    """Each piece's text, then what its pictures say. A picture that is repeated, as a logo is, counts once."""
+    seen: set[bytes] = set()
+    for blocks, pictures in pieces:
+        yield from blocks
+        new = [picture for picture in pictures if picture not in seen]
+        seen.update(new)
+        if new and ocr.is_installed():
+            # Large letters in a picture must not head the text that follows it.
+            for block in images.read_embedded(new):
+                yield Paragraph(block.text) if isinstance(block, Heading) else block
+    if seen and not ocr.is_installed():
+        yield Unread(len(seen))
 
 
 def is_mere_caption(blocks: Iterable[Block], pictures: Sized) -> bool:

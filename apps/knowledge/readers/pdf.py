@@ -10,7 +10,7 @@ from pypdfium2 import PdfDocument, PdfiumError
 from pypdfium2.raw import FPDF_ERR_PASSWORD, FPDF_ERR_SECURITY
 
 from apps.knowledge.readers import ocr
-from apps.knowledge.readers.blocks import Block, Paragraph
+from apps.knowledge.readers.blocks import Block, Paragraph, Unread
 from apps.knowledge.readers.failures import UnreadableError
 from apps.knowledge.readers.page_blocks import Outline, blocks_of, title_key
 from apps.knowledge.readers.page_layout import laid_out
@@ -22,7 +22,7 @@ from apps.knowledge.readers.spans import ordinary
 SCAN_SCALE = 150 / 72  # pixels to a point
 
 
-def read(path: Path) -> Iterator[Block]:
+def read(path: Path) -> Iterator[Block | Unread]:
     try:
         with closing(PdfDocument(path)) as document:
             yield from _blocks(document)
@@ -31,7 +31,7 @@ def read(path: Path) -> Iterator[Block]:
         raise UnreadableError("locked" if locked else "damaged") from error
 
 
-def _blocks(document: PdfDocument) -> Iterator[Block]:
+def _blocks(document: PdfDocument) -> Iterator[Block | Unread]:
     pages: list[Page] = []
     tables: list[list[Grid]] = []
     for source in document:
@@ -47,6 +47,7 @@ def _blocks(document: PdfDocument) -> Iterator[Block]:
         with_text = sum(bool(page.spans or tables[index]) for index, page in enumerate(pages) if index not in scans)
         if _is_mainly_scanned(scans, with_text, len(pages)):
             raise UnreadableError("needs_ocr")
+        yield Unread(len(scans))
         scans = set()
     for index in scans:
         pages[index], tables[index] = _recognised(document, index, pages[index].slanted), []

@@ -33,7 +33,7 @@ def blocks_of_lines(lines: Iterable[str]) -> Iterator[Block]:
     paragraph: list[str] = []
     for line in lines:
         stripped = line.strip()
-        heading = _heading(stripped)
+        heading = numbered_heading(stripped)
         if stripped and not heading:
             paragraph.append(line)
             continue
@@ -46,7 +46,7 @@ def blocks_of_lines(lines: Iterable[str]) -> Iterator[Block]:
         yield Paragraph("\n".join(paragraph))
 
 
-def _heading(line: str) -> Heading | None:
+def numbered_heading(line: str) -> Heading | None:
     for level, pattern in enumerate(NUMBERED_HEADINGS, FIRST_LEVEL):
         if pattern.fullmatch(line):
             return Heading(level, line)

@@ -12,7 +12,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from math import ceil
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import msgspec
 
@@ -40,6 +40,11 @@ class Limits:
     chunks: int
 
 
+class Reading(NamedTuple):
+    chunks: list[str]
+    unread_pages: int = 0  # scans and pictures, for want of OCR
+
+
 class Request(msgspec.Struct):
     wanted: Literal["chunks", "grids"]
     path: str
@@ -50,15 +55,17 @@ class Request(msgspec.Struct):
 
 class Reply(msgspec.Struct):
     chunks: list[str] = []
+    unread_pages: int = 0
     grids: list[Grid] = []
     cause: Cause | None = None
     details: dict[str, str | int] = {}
     exception: str = ""  # the type of an unexpected one; its message may quote the file
 
 
-def read_chunks(path: Path, name: str, limits: Limits, still_wanted: Callable[[], bool] = lambda: True) -> list[str]:
-    """Empty only if `still_wanted` turned false."""
-    return _ask("chunks", path, name, limits, still_wanted).chunks
+def read_chunks(path: Path, name: str, limits: Limits, still_wanted: Callable[[], bool] = lambda: True) -> Reading:
+    """There are no chunks only if `still_wanted` turned false."""
+    reply = _ask("chunks", path, name, limits, still_wanted)
+    return Reading(reply.chunks, reply.unread_pages)
 
 
 def read_grids(path: Path, name: str, limits: Limits) -> list[Grid]:

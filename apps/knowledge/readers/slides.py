@@ -2,57 +2,57 @@
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from statistics import median
 from typing import Any
 
 from pptx import Presentation
 from pptx.shapes.group import GroupShape
 
-from apps.knowledge.readers import images, ocr, office
-from apps.knowledge.readers.blocks import Block, Heading, Paragraph
+from apps.knowledge.readers import ocr, office
+from apps.knowledge.readers.blocks import Block, Heading, Paragraph, Unread
 from apps.knowledge.readers.failures import UnreadableError
 from apps.knowledge.readers.office import CHART, MC, SMART_ART, A, Element
 from apps.knowledge.readers.tables import table_from_cells
 
 P = "{http://schemas.openxmlformats.org/presentationml/2006/main}"
 SAME_LINE = 180_000  # EMU: half a centimetre
+LONGEST_TITLE = 40
+USUAL_FONT_SIZE = 1800  # hundredths of a point
 Shape = Any
 
 
-def read(path: Path) -> Iterator[Block]:
+def read(path: Path) -> Iterator[Block | Unread]:
     with office.reporting_damage(), path.open("rb") as file:
-        slides = []
         footers: set[str] = set()
-        for slide in Presentation(file).slides:
-            blocks = list(_slide(slide, footers))
-            pictures = office.page_pictures(slide.element, slide.part)
-            slides.append((blocks, pictures if office.is_mere_caption(blocks, pictures) else []))
-    can_recognise = ocr.is_installed()
-    with_text = sum(bool(blocks) and not pictures for blocks, pictures in slides)
-    # A picture under a title may be a mere illustration, so it counts for half.
-    unread = sum(0.5 if blocks else 1 for blocks, pictures in slides[1:] if pictures)
-    if not can_recognise and any(pictures for _, pictures in slides) and with_text < max(1, unread):
+        slides = [
+            (list(_slide(slide, footers)), office.page_pictures(slide.element, slide.part))
+            for slide in Presentation(file).slides
+        ]
+    if not ocr.is_installed() and _is_mainly_pictures(slides):
         raise UnreadableError("needs_ocr")
-    seen: set[bytes] = set()
-    for blocks, pictures in slides:
-        yield from blocks
-        if can_recognise:
-            for block in images.read_embedded(picture for picture in pictures if picture not in seen):
-                yield Heading(block.level + 1, block.text) if isinstance(block, Heading) else block
-            seen.update(pictures)
+    yield from office.with_pictures_read(slides)
+
+
+def _is_mainly_pictures(slides: list[office.Piece]) -> bool:
+    bare = {at for at, (blocks, pictures) in enumerate(slides) if pictures and office.is_mere_caption(blocks, pictures)}
+    with_text = sum(bool(blocks) for at, (blocks, _) in enumerate(slides) if at not in bare)
+    # A picture under a title may be a mere illustration, so it counts for half. The cover does not count.
+    return bool(bare) and with_text < max(1, sum(0.5 if slides[at][0] else 1 for at in bare - {0}))
 
 
 def _slide(slide: Any, footers: set[str]) -> Iterator[Block]:
     for choice in list(slide.element.iter(f"{MC}AlternateContent")):  # python-pptx does not see shapes in these
         for shape in choice.findall(f"{MC}Choice/{P}*"):
             choice.addprevious(shape)
-    shapes = sorted(_in_reading_order(slide.shapes), key=lambda shape: _role(shape) not in ("title", "ctrTitle"))
-    for shape in shapes:
+    shapes = list(_in_reading_order(slide.shapes))
+    title = _title(shapes)
+    for shape in sorted(shapes, key=lambda shape: shape is not title):
         role = _role(shape)
         if (table := shape.element.find(f".//{A}tbl")) is not None:
             if found := table_from_cells(_cells(table)):
                 yield found
         elif (text := office.drawn_text(shape.element)) and role != "sldNum":
-            if role in ("title", "ctrTitle"):
+            if shape is title:
                 yield Heading(1, " ".join(text.split()))
             elif role not in ("ftr", "dt"):
                 yield Paragraph(text)
@@ -64,6 +64,21 @@ def _slide(slide: Any, footers: set[str]) -> Iterator[Block]:
     notes = slide.notes_slide.notes_placeholder if slide.has_notes_slide else None
     if notes is not None and (text := office.drawn_text(notes.element)):
         yield Paragraph(text)
+
+
+def _title(shapes: list[Shape]) -> Shape | None:
+    """Many templates have no title placeholder, only a first text box in larger letters."""
+    texts = [shape for shape in shapes if office.drawn_text(shape.element)]
+    if placeholders := [shape for shape in texts if _role(shape) in ("title", "ctrTitle")]:
+        return placeholders[0]
+    if len(texts) < 2 or texts[0].element.tag != f"{P}sp" or len(office.drawn_text(texts[0].element)) > LONGEST_TITLE:
+        return None
+    return texts[0] if _font_size(texts[0]) > median(map(_font_size, texts[1:])) else None
+
+
+def _font_size(shape: Shape) -> int:
+    runs = shape.element.iter(f"{A}rPr", f"{A}defRPr")
+    return max((int(run.get("sz")) for run in runs if run.get("sz")), default=USUAL_FONT_SIZE)
 
 
 def _role(shape: Shape) -> str:

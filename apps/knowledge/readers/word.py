@@ -6,14 +6,17 @@ from pathlib import Path
 
 from docx.package import Package
 
-from apps.knowledge.readers import images, office
-from apps.knowledge.readers.blocks import Block, Heading, Paragraph, Table
+from apps.knowledge.readers import ocr, office
+from apps.knowledge.readers.blocks import Block, Heading, Paragraph, Table, Unread
+from apps.knowledge.readers.failures import UnreadableError
 from apps.knowledge.readers.office import CHART, MC, SMART_ART, Element, Part
+from apps.knowledge.readers.plain import numbered_heading
 from apps.knowledge.readers.tables import table_from_cells
 from apps.knowledge.readers.word_styles import Styles, W, setting
 
 LONGEST_HEADING = 150  # a longer one is body text in the wrong style
 MOST_COLUMNS = 64  # as in Word
+_BLOCKS = {f"{W}p", f"{W}tbl"}
 _TEXTS = {f"{W}t", "{http://schemas.openxmlformats.org/officeDocument/2006/math}t"}
 _CHARACTERS = {f"{W}tab": "\t", f"{W}ptab": "\t", f"{W}br": "\n", f"{W}cr": "\n", f"{W}noBreakHyphen": "-"}
 _UNSEEN = {f"{W}del", f"{W}moveFrom", f"{W}pPr", f"{W}rPr", f"{W}sdtPr", f"{W}rt", f"{MC}Fallback"}
@@ -21,18 +24,20 @@ _NOTES = {f"{W}footnoteReference": f"{W}footnote", f"{W}endnoteReference": f"{W}
 _PAGE_NUMBER = re.compile(r"(page|of|[第共页頁\d\W])*", re.IGNORECASE)
 
 
-def read(path: Path) -> Iterator[Block]:
+def read(path: Path) -> Iterator[Block | Unread]:
     with office.reporting_damage(), path.open("rb") as file:
         document = Package.open(file).main_document_part
         root = office.xml_of(document)
         styles = Styles(document)
-        body = list(_Story(document, styles).blocks(root))
+        story = _Story(document, styles)
+        body = [(list(story.blocks([item])), office.page_pictures(item, document)) for item in _visible(root, _BLOCKS)]
         margins = list(_margins(document, styles))
-        pictures = office.page_pictures(root, document)
+    pictures = {picture for _, found in body for picture in found}
+    text = (block for blocks, _ in body for block in blocks)
+    if pictures and not ocr.is_installed() and office.is_mere_caption(text, pictures):
+        raise UnreadableError("needs_ocr")
     yield from margins
-    yield from body
-    if office.is_mere_caption(body, pictures):
-        yield from images.read_embedded(pictures)
+    yield from office.with_pictures_read(body)
 
 
 def _margins(document: Part, styles: Styles) -> Iterator[Block]:
@@ -94,7 +99,7 @@ class _Story:
         }
 
     def blocks(self, container: Element) -> Iterator[Block]:
-        for element in _visible(container, {f"{W}p", f"{W}tbl"}):
+        for element in _visible(container, _BLOCKS):
             yield from self._paragraph(element) if element.tag == f"{W}p" else self._table(element)
 
     def _paragraph(self, paragraph: Element) -> Iterator[Block]:
@@ -117,6 +122,8 @@ class _Story:
         number = "" if is_deleted else self._styles.next_number(paragraph)
         if text and len(text) <= LONGEST_HEADING and (level := self._styles.heading_level(paragraph)):
             yield Heading(level, " ".join((number + text).split()))
+        elif heading := numbered_heading(number.strip() + text):  # most authors type these, and use no style
+            yield heading
         elif text or (number.strip("• ") and paragraph.getparent().tag == f"{W}tc"):  # a column of serial numbers
             yield Paragraph((number + text).strip())
         yield from attached
