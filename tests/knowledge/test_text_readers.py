@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from apps.knowledge.chunking import chunk_blocks
-from apps.knowledge.readers import html, plain
+from apps.knowledge.readers import delimited, html, plain
 from apps.knowledge.readers.decoding import decode
 from apps.knowledge.readers.failures import UnreadableError
 from apps.knowledge.readers.markdown import chunks_of_text
@@ -26,6 +26,36 @@ def read(tmp_path):
 def test_encodings(encoding):
     text = f"退货政策\r\n{RETURNS}\r\n"
     assert decode(text.encode(encoding)) == text
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        *((text, "gbk") for text in ("包邮", "尺码,胸围\nM,96", "满99包邮", "衬衫,白色,XL")),
+        ("問題,答案\n退貨,可以", "big5"),
+        ("café,3€\nthé,2€", "cp1252"),
+        ("q,a\n\x01\x02\x1b,\x08é\x7f", "utf-8-sig"),
+        ("退货\x01\x02\x03,好\x04", "utf-8"),
+        ("plain ASCII", "ascii"),
+    ],
+)
+def test_short_and_odd_text(text, encoding):
+    assert decode(text.encode(encoding)) == text
+
+
+def test_a_numbered_line_with_a_value_ends_the_section_before_it(read):
+    assert read(plain, "一、退货\n七天。\n二、保修：一年") == ["一、退货\n七天。", "二、保修：一年"]
+
+
+def test_a_specification_table_has_no_header(read):
+    page = "<table><tr><td>品名<td>水壶<td>型号<td>K1<tr><td>容量<td>1.5L<td>额定功率<td>1800W</table>"
+    assert read(html, page) == ["品名 | 水壶 | 型号 | K1\n容量 | 1.5L | 额定功率 | 1800W"]
+
+
+def test_a_second_size_chart_does_not_take_the_header_of_the_first(read):
+    first, second = read(delimited, "身高,90,100,110\n155,S,M,L\n\n女鞋\n尺码,35,36,37\n脚长,225,230,235")
+    assert "90: S" in first
+    assert second == "女鞋\n尺码 | 35 | 36 | 37\n脚长 | 225 | 230 | 235"
 
 
 def test_nuls_are_dropped_and_binary_is_refused():

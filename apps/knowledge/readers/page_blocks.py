@@ -8,6 +8,7 @@ from itertools import takewhile
 from apps.knowledge.readers.blocks import Block, Heading, Paragraph
 from apps.knowledge.readers.page_layout import Passage, may_continue
 from apps.knowledge.readers.page_tables import Grid
+from apps.knowledge.readers.plain import numbered_heading
 from apps.knowledge.readers.spans import unwrapped
 from apps.knowledge.readers.tables import table_from_cells
 
@@ -15,7 +16,6 @@ Outline = Mapping[tuple[int, str], int]  # from a page's index and a `title_key`
 
 HEADING_SIZE = 1.14  # times the body text's
 LONGEST_HEADING = 100
-_CHAPTER = re.compile(r"(第[一二三四五六七八九十\d]+[章节]|[一二三四五六七八九十]+、)[^，。；：]{1,20}")
 
 
 def title_key(title: str) -> str:
@@ -44,10 +44,8 @@ def blocks_of(pages: Sequence[Sequence[Passage | Grid]], outline: Outline) -> It
             yield Heading(level, text)
         elif round(item.size) in larger and _reads_as_heading(text):
             yield Heading(min(6, max(deepest_bookmark, larger.index(round(item.size))) + 1), text)
-        elif _CHAPTER.fullmatch(text):
-            yield Heading(min(6, max(deepest_bookmark, len(larger)) + 1), text)
         else:
-            yield Paragraph(text)
+            yield numbered_heading(text) or Paragraph(text)
 
 
 def _reads_as_heading(text: str) -> bool:

@@ -15,7 +15,7 @@ NUMBERED_HEADINGS = [
     re.compile(rf"{ORDINAL}(?:部分|篇|编|編)(?:[\s：:、]{TITLE})?"),
     re.compile(rf"{ORDINAL}章(?:[\s：:、]?{TITLE})?"),
     re.compile(rf"{ORDINAL}[节節](?:[\s：:、]{TITLE})?"),
-    re.compile(rf"{NUMERAL}、{TITLE}"),
+    re.compile(rf"{NUMERAL}、{TITLE}(?:(?<=[：:]){TITLE})?"),  # `二、保修：一年` ends the section before it too
     re.compile(rf"[（(]{NUMERAL}[）)]{TITLE}"),
 ]
 FIRST_LEVEL = 7  # below all of Markdown's, which may surround these

@@ -12,13 +12,16 @@ _DIGITS = re.compile(r"\d+")
 _UNIT = re.compile(
     r"[(（\[].{1,10}[)）\]]|[-—%¥￥$€]|[kmc]?[gml]|pcs|rmb|cny|usd|eur|万?元|[件个克米天]|千克|公斤|厘米"
 )
+_PROPERTY = re.compile(
+    r"\w{0,2}(品名|名称|品牌|型号|货号|规格|尺寸|颜色|材质|面料|成分|产地|容量|重量|净重|净含量|功率|电压|保质期|保修期?)[:：]?"
+)
 _LONGEST_LABEL = 60
 _MOST_LEVELS = 4
 
 
 def find_header(rows: Sequence[Cells]) -> tuple[list[str], int]:
     """The column names at the top of these rows, and how many rows they take: none if the rows start with data."""
-    if len(rows) < 2 or not _is_header(rows[0], rows[1:]):
+    if len(rows) < 2 or is_form(rows) or not _is_header(rows[0], rows[1:]):
         return [], 0
     levels = [list(rows[0])]
     while len(levels) < min(_MOST_LEVELS, len(rows) - 1) and _subdivides(levels[-1], rows[len(levels)]):
@@ -33,8 +36,8 @@ def find_header(rows: Sequence[Cells]) -> tuple[list[str], int]:
 def starts_another_table(rows: Sequence[Cells], header: Cells, last: Cells) -> bool:
     """Whether rows that follow a gap have a header of their own, rather than carry on from the `last` row."""
     names, depth = find_header(rows)
-    if not depth:
-        return False
+    if not depth:  # a second size chart must not take the first one's sizes for its columns
+        return _has_series(rows[0]) and (_has_series(header) or rows[0][0] in header[:1])
     if (set(names) & set(header)) - {""}:
         return True
     columns = list(zip_longest(rows[0], rows[depth], last, header, fillvalue=""))
@@ -50,8 +53,8 @@ def _is_value(cell: str) -> bool:
 def _is_header(cells: Cells, below: Sequence[Cells]) -> bool:
     if any(len(cell) > _LONGEST_LABEL or cell.endswith("。") for cell in cells):
         return False
-    if values := [cell for cell in cells if _is_value(cell)]:
-        return not _is_value(cells[0]) and _is_scale(values, below[0])
+    if any(map(_is_value, cells)):
+        return has_scale(cells, below[0])
     # Codes such as A-01 above A-02 are data.
     return not any(
         top != under and _DIGITS.search(top) and _DIGITS.sub("0", top) == _DIGITS.sub("0", under)
@@ -59,18 +62,25 @@ def _is_header(cells: Cells, below: Sequence[Cells]) -> bool:
     )
 
 
-def _is_scale(values: Cells, below: Cells) -> bool:
+def has_scale(cells: Cells, below: Cells) -> bool:
     """Years, days or sizes that name columns, unlike the row below them."""
+    return not _is_value(cells[0]) and _has_series(cells) and not _has_series(below)
 
-    def is_series(cells: Cells) -> bool:
-        if len(cells) > 1 and all(_YEAR_OR_DATE.fullmatch(cell) for cell in cells):
-            return True
-        if len(cells) < 3 or not all(cell.isdecimal() and len(cell) < 5 for cell in cells):
-            return False
-        steps = {int(right) - int(left) for left, right in pairwise(cells)}
-        return len(steps) == 1 and steps.pop() > 0
 
-    return is_series(values) and not is_series([cell for cell in below if _is_value(cell)])
+def _has_series(cells: Cells) -> bool:
+    values = [cell for cell in cells if _is_value(cell)]
+    if len(values) > 1 and all(_YEAR_OR_DATE.fullmatch(cell) for cell in values):
+        return True
+    if len(values) < 3 or not all(cell.isdecimal() and len(cell) < 5 for cell in values):
+        return False
+    steps = {int(right) - int(left) for left, right in pairwise(values)}
+    return len(steps) == 1 and steps.pop() > 0
+
+
+def is_form(rows: Sequence[Cells]) -> bool:
+    """Whether names and values alternate along the rows, as in a product's specifications. That has no header."""
+    named = ([bool(_PROPERTY.fullmatch(cell)) for cell in row[:4]] for row in rows[:4])
+    return sum(row == [True, False, True, False] for row in named) > 1
 
 
 def _subdivides(upper: Cells, lower: Cells) -> bool:

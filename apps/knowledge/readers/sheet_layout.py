@@ -70,8 +70,8 @@ def _starts_table(rows: Sequence[Row], at: int, table: _Draft, lines_above: int)
         return False
     # A line after a gap is the next table's title, unless this table has labelled its groups from the start.
     has_groups = table.group or len(set(table.rows[0]) - {""}) == 1
-    if lines_above and _follows_gap(rows, at - lines_above) and not has_groups:
-        return find_header(_ahead(rows, at))[1] > 0
+    if lines_above and _follows_gap(rows, at - lines_above) and not has_groups and find_header(_ahead(rows, at))[1]:
+        return True
     return starts_another_table(_ahead(rows, at), table.header, table.rows[-1])
 
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from apps.knowledge.readers.blocks import Table
+from apps.knowledge.readers.sheet_headers import has_scale, is_form
 
 LONGEST_COLUMN_NAME = 40
 MOST_HEADER_ROWS = 3
@@ -46,8 +47,10 @@ def _is_one_cell(row: Row) -> bool:
 
 
 def _guess_header_rows(rows: Sequence[Row]) -> int:
-    if len(rows) < 2 or len(rows[0]) < 2 or not _names_columns(rows[0]):
+    if len(rows) < 2 or len(rows[0]) < 2 or is_form(rows):
         return 0
+    if not _names_columns(rows[0]):
+        return int(has_scale(rows[0], rows[1]))
     count = 1
     while count < min(MOST_HEADER_ROWS, len(rows) - 1) and _subdivides(rows[count - 1], rows[count]):
         count += 1
