@@ -44,6 +44,9 @@ class Content:
             check_upload(self.file)
         elif not (self.text or "").strip():
             raise ValidationError({"text": _("The text is empty.")})
+        elif len((self.text or "").encode()) > settings.MAX_UPLOAD_BYTES:
+            with refusing("text"):
+                raise too_large()
 
     @property
     def default_title(self) -> str:

@@ -157,7 +157,7 @@ class Chunk(models.Model):
     digest = models.BigIntegerField()  # of source and text, so an unchanged chunk keeps it in the next version
     phrase_key = models.BigIntegerField(null=True)  # of a FAQ's phrasing
     embedded_with = models.CharField(max_length=200, blank=True)
-    vector = models.BinaryField(null=True)
+    vector = models.BinaryField(null=True)  # stays null for a text that the embedder refuses
     text = models.TextField()
 
     objects: ClassVar[ScopedManager[Self]] = ScopedManager()

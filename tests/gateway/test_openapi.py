@@ -5,6 +5,7 @@ import pytest
 from django.core.management import call_command
 from drf_spectacular.validation import validate_schema
 
+from tests.support.knowledge import ABOUT_RETURNS, COLLECTIONS, FAQS, add
 from tests.support.model import calls, fails
 
 
@@ -26,8 +27,9 @@ def test_the_document_is_valid_and_is_made_without_warnings(document, tmp_path):
 def test_it_describes_every_event_of_the_stream(document, tenant, own, platform):
     tenant.use_provider(own)
     own.script(calls(("get_time", {})), fails(401), fails(400, code="content_filter"))
-    events = tenant.ask().events + tenant.ask().events
-    assert len({event["type"] for event in events}) == 7
+    add(tenant)
+    events = tenant.ask(ABOUT_RETURNS).events + tenant.ask().events
+    assert len({event["type"] for event in events}) == 8
     stream = document["paths"]["/v1/agent"]["post"]["responses"]["200"]
     for event in events:
         check(document, stream, event)
@@ -38,9 +40,11 @@ def test_it_describes_every_event_of_the_stream(document, tenant, own, platform)
 def test_it_describes_what_the_management_api_returns(document, tenant, own):
     tenant.use_provider(own)
     tenant.new_app(persona_id=tenant.create("/v1/personas", name="p", prompt="p")["id"])
-    tenant.ask()
+    add(tenant, collection_id=tenant.create(COLLECTIONS, name="c")["id"])
+    tenant.create(FAQS, question="q", answer="a")
+    tenant.ask(ABOUT_RETURNS)
     for template, operations in document["paths"].items():
-        if "get" in operations and "{id}" not in template:
+        if "get" in operations and "{id}" not in template and not template.endswith("/export"):
             check(document, operations["get"]["responses"]["200"], tenant.get(template.format(session_id="anon")))
 
 

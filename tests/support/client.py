@@ -97,6 +97,11 @@ class Turn:
         return [(event["name"], event["ok"]) for event in self.all("tool_result")]
 
     @property
+    def cited(self):
+        """The ids of the documents and FAQs that it cites, in order."""
+        return [ref["doc_id"] for event in self.all("kb_refs") for ref in event["refs"]]
+
+    @property
     def request_id(self):
         return self.headers["X-Request-ID"]
 
@@ -133,6 +138,10 @@ class Api:
 
     def delete(self, path):
         self.expect(204, "DELETE", path)
+
+    def post_form(self, path, *, method="POST", data=None, files=None):
+        form = httpx2.Request(method, self.url, data=data, files=files)
+        return self.request(method, path, content=form.read(), headers={"Content-Type": form.headers["Content-Type"]})
 
     def post_turn(self, text="hi", **fields):
         """The plain response, for turns that may be refused."""

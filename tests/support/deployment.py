@@ -10,7 +10,7 @@ import socket
 import subprocess
 import sys
 import tempfile
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -106,6 +106,15 @@ class Deployment:
             )
         eventually(self._is_ready, _START_PATIENCE)
         return self
+
+    @contextmanager
+    def worker(self):
+        """Runs `meow worker` for the block, and ends it with SIGKILL."""
+        with subprocess.Popen([_MEOW, "worker"], cwd=self.folder, env=self.environment()) as process:
+            try:
+                yield
+            finally:
+                process.kill()
 
     def stop(self):
         """Sends SIGTERM to `meow serve` alone, and returns its exit status."""

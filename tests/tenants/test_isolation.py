@@ -3,6 +3,8 @@ import uuid
 
 import pytest
 
+from tests.support.knowledge import COLLECTIONS, DOCUMENTS, FAQS, RETURNS, chunks, import_faqs, settled
+
 
 @pytest.fixture
 def theirs(new_tenant, own):
@@ -18,6 +20,9 @@ def theirs(new_tenant, own):
         "keys": app.key_id,
         "turns": other.ask(session_id="theirs").one("llm_end")["turn_id"],
         "sessions": "theirs",
+        "kb/collections": other.create(COLLECTIONS, name="c")["id"],
+        "kb/documents": other.create(DOCUMENTS, text=RETURNS)["id"],
+        "kb/faqs": other.create(FAQS, question="q", answer="a")["id"],
     }
 
 
@@ -25,13 +30,14 @@ def theirs(new_tenant, own):
     ("resource", "methods"),
     {
         **dict.fromkeys(("personas", "apps", "keys"), "GET PATCH PUT DELETE"),
+        **dict.fromkeys(("kb/collections", "kb/documents", "kb/faqs"), "GET PATCH PUT DELETE"),
         "turns": "GET",
         "sessions": "GET DELETE",
     }.items(),
 )
 def test_a_foreign_id_in_a_path_is_a_missing_one(tenant, theirs, resource, methods):
     path = f"/v1/{resource}/{theirs[resource]}"
-    before = theirs["owner"].get(path)
+    before = settled(theirs["owner"], theirs[resource]) if resource == "kb/documents" else theirs["owner"].get(path)
     for method in methods.split():
         body = {"name": "mine", "prompt": "mine"}
         assert tenant.expect(404, method, path, body) == tenant.expect(
@@ -46,12 +52,31 @@ def test_a_foreign_id_in_a_path_is_a_missing_one(tenant, theirs, resource, metho
         ("POST", "/v1/apps", "persona_id", "personas"),
         ("POST", "/v1/keys", "app_id", "apps"),
         ("PATCH", "/v1/settings", "default_persona_id", "personas"),
+        ("POST", DOCUMENTS, "collection_id", "kb/collections"),
+        ("POST", FAQS, "collection_id", "kb/collections"),
     ],
 )
 def test_a_foreign_id_in_a_body_is_a_missing_one(tenant, theirs, method, path, field, resource):
-    body = {"name": "mine", field: theirs[resource]}
+    body = {"name": "mine", "text": "mine", "question": "mine", "answer": "mine", field: theirs[resource]}
     assert tenant.expect(400, method, path, body) == tenant.expect(400, method, path, body | {field: str(uuid.uuid4())})
     assert theirs["owner"].request(method, path, body).is_success
+
+
+def test_foreign_chunks_and_collections_are_out_of_reach(tenant, theirs):
+    document, collection = settled(theirs["owner"], theirs["kb/documents"]), theirs["kb/collections"]
+    for operation in ("POST retry", "GET chunks", "GET chunks/0", "PATCH chunks/0", "DELETE chunks/0"):
+        method, tail = operation.split()
+        tenant.expect(404, method, f"{DOCUMENTS}/{document['id']}/{tail}", {"text": "mine"})
+    assert chunks(theirs["owner"], document["id"]) == [RETURNS]
+    for path in ("/v1/apps", "/v1/kb/search"):
+        body = {"name": "mine", "query": "q", "collection_ids": [collection]}
+        tenant.expect(400, "POST", path, body)
+        assert theirs["owner"].request("POST", path, body).is_success
+    import_faqs(tenant, "问题,答案\nq,mine", status=400, collection_id=collection)
+    assert import_faqs(tenant, "问题,答案\nq,mine")["counts"]["created"] == 1
+    assert len(tenant.request("GET", f"{FAQS}/export?format=csv").text.splitlines()) == 2
+    for path in (COLLECTIONS, DOCUMENTS, f"{FAQS}?collection_id={collection}"):
+        assert tenant.get(path)["results"] == []
 
 
 @pytest.mark.parametrize("path", ["personas", "apps", "keys", "turns", "audit", "usage", "usage/ledger"])
@@ -73,7 +98,7 @@ def test_every_documented_operation_needs_a_key_and_an_apps_key_manages_nothing(
     paths = server.api().get("/openapi.json")["paths"]
     assert len(paths) > 10
     for template, operations in paths.items():
-        path = re.sub(r"\{\w+\}", app.app_id, template)
+        path = re.sub(r"\{\w+\}", app.app_id, template.replace("{seq}", "0"))
         for method in map(str.upper, operations):
             assert server.api().expect(401, method, path) == {"error": "未授权"}
             if not path.startswith(("/v1/agent", "/v1/sessions/")):

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from copy import copy
 from dataclasses import dataclass
 from typing import Any, Literal
 from uuid import UUID
@@ -133,7 +134,8 @@ class _Importer:
         collection_id = self._collection(row.collection) if row.collection else self._default_collection
         if row.collection is None and collection_id is None and len(twins) == 1:
             collection_id = twins[0].collection_id  # the sheet does not say, so the FAQ stays where it is
-        faq = next((twin for twin in twins if twin.collection_id == collection_id), None)
+        # A copy, so that a row which is refused leaves no trace for a later one.
+        faq = next((copy(twin) for twin in twins if twin.collection_id == collection_id), None)
         faq = faq or Faq(tenant_id=self._actor.tenant_id, collection_id=collection_id)
         changes = dict(checked(faq, changes))
         if first := self._first_rows.get(place := (changes["question_key"], collection_id)):

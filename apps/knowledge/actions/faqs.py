@@ -48,8 +48,10 @@ def checked(faq: Faq, changes: Changes) -> Changes:
     question_key = key_of(faq.tenant_id, question)
     phrasings = list(dict.fromkeys(filter(None, map(str.strip, changes.get("phrasings", faq.phrasings)))))
     length = _("Use 1 to %(limit)d characters.")
-    if question_key is None or len(question) > MAX_TITLE_CHARS:
+    if not 0 < len(question) <= MAX_TITLE_CHARS:
         raise ValidationError({"question": length % {"limit": MAX_TITLE_CHARS}})
+    if question_key is None:
+        raise ValidationError({"question": _("The question needs at least one word or number.")})
     if not 0 < len(answer) <= MAX_ANSWER_CHARS:
         raise ValidationError({"answer": length % {"limit": MAX_ANSWER_CHARS}})
     if len(phrasings) > MAX_PHRASINGS or any(len(phrase) > MAX_TITLE_CHARS for phrase in phrasings):

@@ -8,8 +8,9 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from apps.common.api import JsonParser, LongTextField, Pages, UploadField, UploadParser
+from apps.common.api import JsonParser, LongTextField, Pages, UploadField
 from apps.knowledge.actions import documents as actions
+from apps.knowledge.api.forms import OneFileParser
 from apps.knowledge.api.sources import AVAILABILITY, SourceFilterSerializer, SourceSerializer, SourceViewSet
 from apps.knowledge.chunks import chunks_of
 from apps.knowledge.contents import Content
@@ -24,7 +25,9 @@ class DocumentSerializer(SourceSerializer):
     title = serializers.CharField(required=False, allow_blank=True, max_length=MAX_TITLE_CHARS)
     text = LongTextField(required=False, write_only=True, help_text="Plain text or Markdown.")
     file = UploadField(required=False, write_only=True, help_text="In a multipart request.")
-    url = serializers.CharField(required=False, max_length=2000, help_text="A public web page or file.")
+    url = serializers.CharField(
+        required=False, allow_blank=True, max_length=2000, help_text="A public web page or file."
+    )
     error = serializers.SerializerMethodField()
     warning = serializers.SerializerMethodField(help_text="What was left out of a document that is ready.")
 
@@ -67,7 +70,7 @@ class DocumentViewSet(SourceViewSet):
     kind = Document.Kind.DOCUMENT
     serializer_class = DocumentSerializer
     filter_serializer = DocumentFilterSerializer
-    parser_classes = (JsonParser, UploadParser)
+    parser_classes = (JsonParser, OneFileParser)
 
     def retrieve(self, request: Request, *args: Any, **kwargs: Any) -> Response:
         document = self.get_object()
@@ -85,7 +88,8 @@ class DocumentViewSet(SourceViewSet):
 
     def update(self, request: Request, *args: Any, partial: bool = False, **kwargs: Any) -> Response:
         document, (changes, content) = self.get_object(), self._changes_and_content()
-        if partial and content == Content():
+        # A client that sends back what it read does not mean the page to be fetched again.
+        if partial and content in (Content(), Content(url=document.url)):
             actions.update_document(self.actor, document, changes)
         else:
             actions.replace_document(self.actor, document, changes, content)
@@ -124,6 +128,7 @@ class DocumentViewSet(SourceViewSet):
     def _changes_and_content(self) -> tuple[dict[str, Any], Content]:
         # Partial, because in a form DRF takes a flag that is left out for false.
         changes = self.validated_body(partial=True)
-        if not changes.get("title"):
-            changes.pop("title", None)
+        for name in ("title", "url"):
+            if not changes.get(name):
+                changes.pop(name, None)
         return changes, Content(**{name: changes.pop(name, None) for name in _CONTENT})

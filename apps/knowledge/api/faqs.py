@@ -11,9 +11,10 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from apps.common.api import IdField, UploadField, UploadParser
+from apps.common.api import IdField, UploadField
 from apps.knowledge.actions.faq_import import Outcome, export_faqs, import_faqs, read_faq_rows
 from apps.knowledge.actions.faqs import MAX_ANSWER_CHARS, MAX_PHRASINGS, save_faq
+from apps.knowledge.api.forms import OneFileParser
 from apps.knowledge.api.sources import AVAILABILITY, SourceFilterSerializer, SourceSerializer, SourceViewSet
 from apps.knowledge.models import MAX_TITLE_CHARS, Faq
 from apps.tenants.audit import Changes
@@ -70,7 +71,7 @@ class FaqViewSet(SourceViewSet):
         return save_faq(self.actor, row, changes)
 
     @action(
-        ["post"], detail=False, url_path="import", serializer_class=FaqImportSerializer, parser_classes=[UploadParser]
+        ["post"], detail=False, url_path="import", serializer_class=FaqImportSerializer, parser_classes=[OneFileParser]
     )
     def import_sheet(self, request: Request) -> Response:
         """A row whose question exists already updates that FAQ."""

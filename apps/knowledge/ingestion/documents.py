@@ -57,7 +57,11 @@ def _read(document: Document, lease: Lease) -> sandbox.Reading:
         name, data = fetch(document.url)
         file = io.BytesIO(data)
     else:
-        name, file = document.filename, default_storage.open(document.stored_as)
+        try:
+            name, file = document.filename, default_storage.open(document.stored_as)
+        except FileNotFoundError:
+            lease.hold()  # it is no fault if the document was replaced or deleted just now
+            raise
     with file:
         if name or document.size > _MAX_BYTES_IN_PROCESS:
             with on_disk(file) as path:

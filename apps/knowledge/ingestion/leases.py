@@ -1,6 +1,5 @@
 """Claims jobs fairly among tenants, and fences off a worker that has lost its claim."""
 
-import logging
 import secrets
 import threading
 from collections.abc import Iterator
@@ -13,8 +12,7 @@ from django.utils import timezone
 
 from apps.common import database
 from apps.knowledge.models import Job, KnowledgeState
-
-logger = logging.getLogger(__name__)
+from apps.knowledge.revisions import publishing
 
 MAX_ATTEMPTS = 3
 _JOBS_PER_TENANT = 2  # fewer than a worker's threads, so one tenant's long files leave room for the rest
@@ -80,10 +78,13 @@ def claim() -> Lease | None:
         state = waiting.exclude(tenant_id__in=busy).order_by("last_served_at").first()
         if state is None:
             return None
-        job = due.filter(tenant_id=state.tenant_id).order_by("due_at").first()
-        if job and (lease := take(job)):
-            states.filter(pk=state.pk).update(last_served_at=now)
-            return lease
+        with publishing(state.tenant_id):  # or workers that look at the same moment would all find the tenant idle
+            mine = jobs.filter(tenant_id=state.tenant_id)
+            job = due.filter(tenant_id=state.tenant_id).order_by("due_at").first()
+            has_room = mine.filter(due_at__gt=now, token__isnull=False).count() < _JOBS_PER_TENANT
+            if job and has_room and (lease := take(job)):
+                states.filter(pk=state.pk).update(last_served_at=now)
+                return lease
 
 
 def take(job: Job) -> Lease | None:

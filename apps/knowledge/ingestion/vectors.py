@@ -5,10 +5,9 @@ from collections.abc import Sequence
 from uuid import UUID
 
 from django.conf import settings
-from django.db import transaction
 from django.db.models import Q, QuerySet
 
-from apps.knowledge.chunks import BATCH, chunks_of, live_chunks
+from apps.knowledge.chunks import chunks_of, live_chunks
 from apps.knowledge.ingestion.leases import Lease
 from apps.knowledge.models import Chunk, KnowledgeState, Source, heading_of
 from apps.knowledge.revisions import publishing
@@ -16,8 +15,8 @@ from apps.providers.embeddings.embedder import embed_passages
 from apps.providers.embeddings.failures import EmbeddingError
 
 _SECONDS_AT_A_TIME = 10  # then other tenants' jobs have their turn
-_PAUSE_AFTER_FAILURE = 15
 _SOURCES_AT_A_TIME = 50
+_CHUNKS_AT_A_TIME = 40  # a failure loses these, so they must fit within a provider's rate limit
 
 
 def awaiting_vectors(sources: QuerySet[Source]) -> QuerySet[Source]:
@@ -38,7 +37,7 @@ def fill(tenant_id: UUID, headed_chunks: Sequence[tuple[str, Chunk]]) -> bool:
         trouble = error.trouble
     else:
         for (_, chunk), vector in zip(missing, vectors, strict=True):
-            chunk.vector, chunk.embedded_with = vector.tobytes(), settings.EMBEDDING_MODEL
+            chunk.vector, chunk.embedded_with = vector.tobytes() if vector.any() else None, settings.EMBEDDING_MODEL
     KnowledgeState.objects.for_tenant(tenant_id).exclude(embedding_trouble=trouble).update(embedding_trouble=trouble)
     return not trouble
 
@@ -52,10 +51,11 @@ def embed_missing(lease: Lease) -> None:
             if not sources:
                 lease.finish()
                 return
-        if not _embed(sources, lease, until):
-            lease.give_back(_PAUSE_AFTER_FAILURE)
-            return
+        went_well = _embed(sources, lease, until)
         _publish_complete(sources)
+        if not went_well:
+            lease.give_back(pause_seconds=settings.JOB_LEASE)
+            return
     lease.give_back()
 
 
@@ -65,18 +65,28 @@ def _embed(sources: list[Source], lease: Lease, until: float) -> bool:
     stale = live_chunks(tenant_id).filter(source_id__in=headings).exclude(embedded_with=settings.EMBEDDING_MODEL)
     ids = list(stale.values_list("pk", flat=True))
     rows = Chunk.objects.for_tenant(tenant_id)
-    for at in range(0, len(ids), BATCH):
-        chunks = list(rows.filter(pk__in=ids[at : at + BATCH]))
+    for at in range(0, len(ids), _CHUNKS_AT_A_TIME):
+        chunks = list(rows.filter(pk__in=ids[at : at + _CHUNKS_AT_A_TIME]))
         if not fill(tenant_id, [(headings[chunk.source_id], chunk) for chunk in chunks]):
             return False
-        with transaction.atomic():
-            lease.hold()
-            for chunk in chunks:  # one that was edited meanwhile has another digest
-                unchanged = rows.filter(pk=chunk.pk, digest=chunk.digest)
-                unchanged.update(vector=chunk.vector, embedded_with=chunk.embedded_with)
+        _store(chunks, headings, lease)
         if time.monotonic() > until:
             break
     return True
+
+
+def _store(chunks: list[Chunk], headings: dict[UUID, str], lease: Lease) -> None:
+    """Leaves out the vectors of chunks that were edited, or whose source was renamed, meanwhile."""
+    tenant_id = lease.job.tenant_id
+    with publishing(tenant_id):
+        lease.hold()
+        sources = Source.objects.for_tenant(tenant_id).filter(pk__in={chunk.source_id for chunk in chunks})
+        sources.update(embedded_with="")  # no longer wholly the earlier model's, should the operator go back to it
+        present = {pk: heading_of(kind, title) for pk, kind, title in sources.values_list("pk", "kind", "title")}
+        for chunk in chunks:
+            if present.get(chunk.source_id) == headings[chunk.source_id]:
+                unchanged = Chunk.objects.for_tenant(tenant_id).filter(pk=chunk.pk, digest=chunk.digest)
+                unchanged.update(vector=chunk.vector, embedded_with=chunk.embedded_with)
 
 
 def _publish_complete(sources: list[Source]) -> None:

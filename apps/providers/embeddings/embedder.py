@@ -27,7 +27,7 @@ def prepare() -> None:
 
 
 def embed_passages(texts: Sequence[str]) -> Vectors:
-    """For workers, which have no event loop. Raises `EmbeddingError`."""
+    """For workers, which have no event loop. A text that the provider refuses gets zeros. Raises `EmbeddingError`."""
 
     async def run() -> Vectors:
         try:

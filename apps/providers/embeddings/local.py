@@ -108,4 +108,8 @@ def _embed(texts: Sequence[str], patient: bool) -> list[Any]:
         _loader.settled.wait()
     if _loader.model is None:
         raise EmbeddingError(_loader.trouble)
-    return list(_loader.model.embed(texts, batch_size=_BATCH))
+    try:
+        return list(_loader.model.embed(texts, batch_size=_BATCH))
+    except Exception as error:  # ONNX Runtime's errors share no narrower base
+        logger.warning("The embedding model %s failed: %s", settings.EMBEDDING_MODEL, type(error).__name__)
+        raise EmbeddingError("not_loaded") from None

@@ -63,8 +63,13 @@ async def _within_limits(texts: Sequence[str], patient: bool) -> list[list[float
     try:
         return await _with_retries(texts, patient)
     except ProviderError as error:
-        if error.fault is not Fault.BAD_REQUEST or (len(texts) == 1 and len(texts[0]) < _SHORTEST_CUT):
+        is_hopeless = len(texts) == 1 and (error.fault is Fault.FILTERED or len(texts[0]) < _SHORTEST_CUT)
+        if error.fault not in (Fault.BAD_REQUEST, Fault.FILTERED) or (is_hopeless and not patient):
             raise
+    if is_hopeless:
+        # If a harmless text passes, this one alone is refused, and it must not hold up the rest for ever.
+        (harmless,) = await _with_retries(["hello"], patient)
+        return [[0.0] * len(harmless)]
     if half := len(texts) // 2:
         return await _within_limits(texts[:half], patient) + await _within_limits(texts[half:], patient)
     return await _within_limits([texts[0][: len(texts[0]) * 2 // 3]], patient)
