@@ -7,13 +7,13 @@ from collections import OrderedDict
 from concurrent.futures import Future, ThreadPoolExecutor
 from datetime import timedelta
 from functools import cache
-from itertools import count
+from itertools import count, islice
 from pathlib import Path
 from typing import NamedTuple
 from uuid import UUID
 
 from django.conf import settings
-from django.db import connection
+from django.db import DatabaseError, connection
 from django.utils import timezone
 from filelock import BaseFileLock, FileLock, Timeout
 
@@ -26,7 +26,7 @@ from apps.knowledge.search.snapshot import Snapshot
 logger = logging.getLogger(__name__)
 
 PATIENCE = 3  # seconds that a search waits for its index, at most
-_OPENING_SECONDS = 2  # for this long a search waits even for a large backlog: most of it is usually on disk
+_OPENING_SECONDS = PATIENCE  # for this long a search waits even for a large backlog: most of it is usually on disk
 _REST_AFTER_SECONDS = 10
 _WATCH_SECONDS = 1
 
@@ -49,7 +49,7 @@ class _OpenIndex:
         self._replica: Replica | None = None
         self._opened_at = self._stepped_at = time.monotonic()
         self._waiters: list[Future[Snapshot | None]] = []
-        self._is_settled = False
+        self._is_settled = self._is_urgent = False
         self.is_stepping = False
         self.snapshot: Snapshot | None = None
 
@@ -69,9 +69,9 @@ class _OpenIndex:
             self._schedule()
         return future
 
-    def rest_if_unused(self) -> None:
+    def rest_if_unused(self, seconds: float) -> None:
         """Call it under the lock."""
-        if not self.is_idle and time.monotonic() - self._stepped_at > _REST_AFTER_SECONDS:
+        if not self.is_idle and time.monotonic() - self._stepped_at >= seconds:
             self._schedule(rest=True)
 
     def _schedule(self, rest: bool = False) -> None:
@@ -82,30 +82,35 @@ class _OpenIndex:
     def _step(self, rest: bool) -> None:
         with _lock:
             waiters, self._waiters = self._waiters, []  # those who come later may want a later revision
-        is_settled, has_backlog = True, False
+        snapshot, is_settled, has_backlog = self.snapshot, True, False
         try:
-            replica = self._replica = self._replica or Replica(self._tenant_id, folder_of(self._tenant_id))
-            if rest:
-                replica.keywords.rest()
-            self.snapshot = replica.step()
-            has_backlog = bool(self.snapshot.loading)
+            if self._replica is None:
+                self._replica, self._opened_at = Replica(self._tenant_id, folder_of(self._tenant_id)), time.monotonic()
+            if rest and not waiters:
+                self._replica.keywords.rest()
             is_opening = time.monotonic() - self._opened_at < _OPENING_SECONDS
-            is_settled = not (replica.small_backlog or (has_backlog and is_opening))
+            # Never twice running, so that a stream of changes cannot starve the backlog.
+            self._is_urgent = bool(waiters) and not is_opening and not self._is_urgent
+            snapshot = self._replica.step(urgent=self._is_urgent)
+            has_backlog = bool(snapshot.loading)
+            is_settled = not (self._replica.small_backlog or (has_backlog and is_opening))
         except KnowledgeState.DoesNotExist:
-            self._replica = self.snapshot = None
+            self._replica = snapshot = None
         except Exception as error:
             logger.error("An index could not be updated: %r", error, exc_info=not isinstance(error, OUTAGES))
-            self._replica = self.snapshot = None  # half a step cannot be trusted
+            is_settled = self._replica is None or folder_of(self._tenant_id).exists()  # else make it again at once
+            self._replica = None  # half a step cannot be trusted, but the last snapshot still answers
         finally:
             connection.close()
-        with _lock:
-            self._is_settled, self.is_stepping, self._stepped_at = is_settled, False, time.monotonic()
+        with _lock:  # together, or a search could take a snapshot that is still short of its revision
+            self.snapshot, self._is_settled = snapshot, is_settled and self._replica is not None
+            self.is_stepping, self._stepped_at = False, time.monotonic()
             if not is_settled:
                 self._waiters, waiters = self._waiters + waiters, []
             if has_backlog or self._waiters:
                 self._schedule()
         for waiter in waiters:
-            waiter.set_result(self.snapshot)
+            waiter.set_result(snapshot)
 
 
 def snapshot_at(revision: Revision) -> "Future[Snapshot | None]":
@@ -114,10 +119,17 @@ def snapshot_at(revision: Revision) -> "Future[Snapshot | None]":
         index = _open[revision.tenant_id] = _open.get(revision.tenant_id) or _OpenIndex(revision.tenant_id)
         _open.move_to_end(revision.tenant_id)
         future = index.reach(revision)
-        if (excess := len(_open) - settings.OPEN_INDEXES) > 0:
-            for tenant_id in [tenant_id for tenant_id, other in _open.items() if other.is_idle][:excess]:
-                del _open[tenant_id]
+        _close_excess()
         return future
+
+
+def _close_excess() -> None:
+    """Call it under the lock. Only the least recently used go; one that has a writer gives it back first."""
+    for tenant_id in list(islice(_open, max(0, len(_open) - settings.OPEN_INDEXES))):
+        if _open[tenant_id].is_idle:
+            del _open[tenant_id]
+        else:
+            _open[tenant_id].rest_if_unused(0)
 
 
 def latest_snapshot(tenant_id: UUID) -> Snapshot | None:
@@ -165,8 +177,11 @@ def _watch() -> None:
             since = started - timedelta(seconds=10)  # clocks differ, and a commit comes after its time
         except OUTAGES:
             pass  # requests report it
+        except DatabaseError:  # this thread also frees memory, so it must go on
+            logger.exception("The indexes could not look for changes")
         finally:
             connection.close()
         with _lock:
+            _close_excess()
             for index in _open.values():
-                index.rest_if_unused()
+                index.rest_if_unused(_REST_AFTER_SECONDS)

@@ -1,6 +1,7 @@
 """Brings a tenant's index up to date with the database, a short step at a time."""
 
 import heapq
+import time
 from collections import defaultdict
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -8,6 +9,8 @@ from uuid import UUID
 
 import numpy as np
 from django.conf import settings
+from django.db.models import QuerySet, TextField
+from django.db.models.functions import Cast
 
 from apps.knowledge.models import Availability, Chunk, KnowledgeState, Source, Tombstone, fingerprint, heading_of
 from apps.knowledge.search.keywords import KeywordIndex
@@ -15,6 +18,8 @@ from apps.knowledge.search.snapshot import Snapshot
 from apps.knowledge.search.table import ChunkTable, Entry
 
 STEP_CHUNKS = 1000
+_URGENT_CHUNKS = 100
+_STEP_SECONDS = 0.1  # chunks whose keywords are on disk load quickly, so a step takes several batches of them
 
 _GONE = Availability(None, False, None, None)
 
@@ -59,13 +64,18 @@ class Replica:
         """Whether one more step would finish some source, and all that can be finished in a step."""
         return 0 < sum(n for load in self._backlog.values() if (n := load.chunk_count) <= STEP_CHUNKS) <= STEP_CHUNKS
 
-    def step(self) -> Snapshot:
+    def step(self, *, urgent: bool = False) -> Snapshot:
+        """An `urgent` step has a search waiting for it, and loads only if something small has changed."""
+        until = time.monotonic() + _STEP_SECONDS
         state = KnowledgeState.objects.for_tenant(self._tenant_id).get()
         if state.epoch != self._epoch or state.revision < self._revision:
             self._start(state.epoch)
         gone = self._note_changes() if state.revision > self._revision else []
         self._revision = state.revision
-        loaded = self._load_some()
+        has_little = any(load.chunk_count <= _URGENT_CHUNKS for load in self._backlog.values())
+        loaded = self._load_some() if not urgent or has_little or self.small_backlog else []
+        while self._backlog and not urgent and time.monotonic() < until:
+            loaded += self._load_some()
         if gone or loaded:
             entries = [entry for load in loaded for entry in load.entries.values()]
             self._table = self._table.replacing([*gone, *(load.number for load in loaded)], entries)
@@ -103,6 +113,7 @@ class Replica:
             if (number := self._numbers.pop(source_id, None)) is not None:
                 self._availability_of[number] = 0
                 self._backlog.pop(source_id, None)
+                self._content_revisions.pop(source_id, None)
                 gone.append(number)
         return gone
 
@@ -123,19 +134,27 @@ class Replica:
         else:
             chunks = chunks.filter(source_id__in=[load.source_id for load in loads])
             chunks = chunks.filter(version__in={load.version for load in loads})
-        by_source = defaultdict(list)
-        for source_id, *row in chunks.values_list("source_id", "seq", "digest", "embedded_with", "vector", "text"):
-            by_source[source_id].append(row)
+        by_version = _grouped(chunks)
         for load in loads:
-            self._take(load, by_source[load.source_id])
-        if loads[0].chunk_count > STEP_CHUNKS and len(by_source[loads[0].source_id]) == STEP_CHUNKS:
+            self._take(load, by_version[load.source_id, load.version])
+        if loads[0].chunk_count > STEP_CHUNKS and len(by_version[loads[0].source_id, loads[0].version]) == STEP_CHUNKS:
             return []
         return [self._backlog.pop(load.source_id) for load in loads]
 
     def _take(self, load: _Load, rows: list[list]) -> None:
         salt, owner = fingerprint(load.heading), self._owner_of[load.number]
+        model = settings.EMBEDDING_MODEL
         for seq, digest, embedded_with, vector, text in rows:
-            is_current = embedded_with and embedded_with == settings.EMBEDDING_MODEL
+            is_current = vector and embedded_with and embedded_with == model
             key, load.next_seq = digest ^ salt, seq + 1
             load.entries[key] = Entry(key, digest, load.number, bytes(vector) if is_current else None)
             self.keywords.add(key, owner, load.heading + text)
+
+
+def _grouped(chunks: QuerySet[Chunk]) -> dict[tuple[UUID, int], list[list]]:
+    """By source and version. Ids are read as text, since a UUID for every row would cost a fifth of a load."""
+    columns = ("source_text", "version", "seq", "digest", "embedded_with", "vector", "text")
+    groups = defaultdict(list)
+    for source_id, version, *row in chunks.annotate(source_text=Cast("source_id", TextField())).values_list(*columns):
+        groups[source_id, version].append(row)
+    return defaultdict(list, {(UUID(source_id), version): rows for (source_id, version), rows in groups.items()})

@@ -1,6 +1,7 @@
 """One revision of a tenant's index, and how it ranks chunks."""
 
 from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import NamedTuple
 from uuid import UUID
@@ -18,6 +19,9 @@ from apps.knowledge.search.table import ChunkTable
 from apps.providers.embeddings.embedder import Vectors
 
 _SCORED_MATCHES = 1000
+_LONG_SCAN = 20_000  # vectors; so many are worth scanning on another core while the keywords are scored
+
+_scanners = ThreadPoolExecutor(3, thread_name_prefix="scan")
 
 
 class Candidate(NamedTuple):
@@ -44,13 +48,16 @@ class Snapshot:
         now = timezone.now()
         allowed = np.array([availability.allows(collections, now) for availability in self.availabilities], bool)
         visible_sources = allowed[self.availability_of]
-        visible = visible_sources[self.table.rows["source"]]
+        visible = visible_sources.take(self.table.sources)
         rows = np.flatnonzero(visible)
         if not len(rows):
             return []
-        scores = self._keyword_scores(query_terms(text), visible, visible_sources, limit)[rows]
-        cosines = self.table.cosines(vector)
-        cosines = None if cosines is None else cosines[rows]
+        terms = query_terms(text)
+        scan = _scanners.submit(self.table.cosines, vector) if self.table.used > _LONG_SCAN else None
+        scores = self._keyword_scores(terms, visible, visible_sources, limit)
+        cosines = scan.result() if scan else self.table.cosines(vector)
+        if len(rows) < len(visible):
+            scores, cosines = scores[rows], None if cosines is None else cosines[rows]
         fused = fuse(scores, cosines)
         matched = np.flatnonzero(scores > 0 if cosines is None else (scores > 0) | (cosines > 0))
         if len(matched) > limit:

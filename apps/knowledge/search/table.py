@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -11,7 +12,10 @@ from numpy.typing import NDArray
 from apps.providers.embeddings.embedder import Vectors
 
 _NO_VECTOR = -1
-_ROW = np.dtype([("key", np.int64), ("digest", np.int64), ("source", np.int32), ("slot", np.int32)])
+# "scale" is one over the vector's length, or NaN without a vector. It spares each search a third of the scan.
+_ROW = np.dtype(
+    [("key", np.int64), ("digest", np.int64), ("source", np.int32), ("slot", np.int32), ("scale", np.float32)]
+)
 
 
 class Entry(NamedTuple):
@@ -31,7 +35,7 @@ class ChunkTable:
 
     def replacing(self, sources: Collection[int], entries: Sequence[Entry]) -> Self:
         """Without the chunks of `sources`, and with `entries`."""
-        kept = self.rows[~np.isin(self.rows["source"], list(sources))]
+        kept = self.rows.compress(~np.isin(self.rows["source"], list(sources)))
         has_slot = kept["slot"] != _NO_VECTOR
         live = int(has_slot.sum())
         width = self.store.shape[1] if live else next((len(e.vector) for e in entries if e.vector), 0)
@@ -42,14 +46,20 @@ class ChunkTable:
             if live:
                 store[:live] = self.store[kept["slot"][has_slot]]
                 kept["slot"][has_slot] = np.arange(live)
-        added = np.array([(key, digest, source, _NO_VECTOR) for key, digest, source, _ in entries], _ROW)
+        added = np.array([(key, digest, source, _NO_VECTOR, np.nan) for key, digest, source, _ in entries], _ROW)
         if count:
             joined = b"".join(entry.vector or b"" for entry, ok in zip(entries, fits, strict=True) if ok)
             store[used : used + count] = np.frombuffer(joined, np.int8).reshape(count, width)
             added["slot"][np.array(fits)] = np.arange(used, used + count)
+            added["scale"][np.array(fits)] = _scales(store[used : used + count])
         rows = np.concatenate([kept, added])
         order = np.argsort(rows["key"], kind="stable")  # nearly sorted already
         return type(self)(rows.take(order), rows["key"][order], store, used + count)
+
+    @cached_property
+    def sources(self) -> NDArray[np.intp]:
+        """By row, in the form that numpy indexes with."""
+        return self.rows["source"].astype(np.intp)
 
     def positions(self, keys: NDArray[np.int64]) -> NDArray[np.intp]:
         """Each key's row, or -1."""
@@ -60,6 +70,10 @@ class ChunkTable:
         """By row, exact; NaN where a chunk has no vector."""
         if query is None or not self.used or len(query) != self.store.shape[1]:
             return None
-        by_slot = np.full(self.used + 1, np.nan, np.float32)  # the last is _NO_VECTOR's
-        by_slot[:-1] = 1 - np.asarray(simsimd.cdist(query[None], self.store[: self.used], "cosine"))[0]
-        return by_slot[self.rows["slot"]]
+        products = np.asarray(simsimd.cdist(query[None], self.store[: self.used], "dot"), np.float32)[0]
+        return products.take(self.rows["slot"]) * self.rows["scale"] * _scales(query[None])
+
+
+def _scales(vectors: Vectors) -> NDArray[np.float32]:
+    squares = np.einsum("ij,ij->i", vectors, vectors, dtype=np.int32)
+    return (1 / np.sqrt(squares.clip(min=1))).astype(np.float32)
