@@ -32,8 +32,33 @@ class Meow:
         return {"Authorization": f"Bearer {self.api_key}"}
 
 
+@dataclass
+class Installation:
+    """Its data and its tenant outlast a restart."""
+
+    folder: Path
+    environment: dict[str, str]
+    api_key: str = ""
+
+    @contextmanager
+    def serving(self) -> Iterator[Meow]:
+        port = free_port()
+        serve = [str(MEOW), "serve", "--host", HOST, "--port", str(port)]
+        with running(
+            serve, port=port, ready_path="/readyz", folder=self.folder, environment=self.environment
+        ) as server:
+            self.api_key = self.api_key or _create_tenant(self.folder, self.environment)
+            yield Meow(server, self.api_key)
+
+
 @contextmanager
 def running_meow(model: Server, *, postgres: bool = False, **settings: str) -> Iterator[Meow]:
+    with installed_meow(model, postgres=postgres, **settings) as installation, installation.serving() as meow:
+        yield meow
+
+
+@contextmanager
+def installed_meow(model: Server, *, postgres: bool = False, **settings: str) -> Iterator[Installation]:
     """`settings` are environment variables, which win over the defaults here."""
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="meow-benchmark-")))
@@ -47,13 +72,7 @@ def running_meow(model: Server, *, postgres: bool = False, **settings: str) -> I
         )
         if postgres:
             environment |= stack.enter_context(_cluster_settings())
-        environment |= settings
-        port = free_port()
-        serve = [str(MEOW), "serve", "--host", HOST, "--port", str(port)]
-        server = stack.enter_context(
-            running(serve, port=port, ready_path="/readyz", folder=folder, environment=environment)
-        )
-        yield Meow(server, _create_tenant(folder, environment))
+        yield Installation(folder, environment | settings)
 
 
 def _create_tenant(folder: Path, environment: dict[str, str]) -> str:

@@ -2,12 +2,24 @@
 
 import os
 import platform
+import signal
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Coroutine, Iterable, Sequence
+from typing import Any
+
+import uvloop
 
 
 class BenchmarkError(Exception):
     """The run cannot give a figure that is worth reporting."""
+
+
+def run_benchmark(measurement: Coroutine[Any, Any, None]) -> None:
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # unwind, which stops the servers
+    try:
+        uvloop.run(measurement)
+    except BenchmarkError as problem:
+        sys.exit("\n".join([str(problem), *getattr(problem, "__notes__", [])]))
 
 
 def progress(message: str) -> None:

@@ -2,18 +2,14 @@
 
 import argparse
 import shutil
-import signal
-import sys
 from pathlib import Path
-
-import uvloop
 
 from benchmarks.litellm_proxy import VERSION, install_litellm, running_litellm
 from benchmarks.load import new_client
 from benchmarks.meow_server import running_meow
 from benchmarks.paced_model import running_model
 from benchmarks.processes import allow_open_files
-from benchmarks.report import BenchmarkError, describe_machine, progress
+from benchmarks.report import BenchmarkError, describe_machine, progress, run_benchmark
 from benchmarks.streaming.comparison import STREAMED, WORKLOADS, Comparison, Sizes
 from benchmarks.streaming.held import report_held_streams
 from benchmarks.streaming.management import report_management_calls
@@ -70,8 +66,4 @@ async def measure(arguments: argparse.Namespace) -> None:
 
 
 if __name__ == "__main__":
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # unwind, which stops the servers
-    try:
-        uvloop.run(measure(parse_arguments()))
-    except BenchmarkError as problem:
-        sys.exit("\n".join([str(problem), *getattr(problem, "__notes__", [])]))
+    run_benchmark(measure(parse_arguments()))
