@@ -134,7 +134,7 @@ class _Table:
                     if faq.phrasings is None:  # its cell could not be read
                         faqs.append(faq)
                 continue
-            elif faqs and faq.question and faq.question == faqs[-1].question:
+            elif faqs and faq.question and (faq.question, faq.collection) == (faqs[-1].question, faqs[-1].collection):
                 faq.problem = _("Row %(number)d has the same question with other details.") % {
                     "number": faqs[-1].number
                 }
@@ -198,5 +198,7 @@ class _Table:
 
 def _continues(texts: dict[str, list[str]], above: dict[str, list[str]]) -> bool:
     """The row adds phrasings to the FAQ above: its other cells are empty, or merged with that FAQ's."""
+    if texts["answer"] and texts.get("collection") != above.get("collection"):
+        return False  # the same FAQ may stand in a collection and outside it
     has_nothing_new = all(not cells or cells == above[field] for field, cells in texts.items() if field != "phrasings")
     return has_nothing_new and bool(texts["question"] or texts.get("phrasings"))

@@ -102,7 +102,6 @@ def test_an_export_reads_back_the_same(new_tenant, kind):
     assert outcomes(import_faqs(tenant, sheet, f"faqs.{kind}")) == ["unchanged"] * 3
 
 
-@pytest.mark.xfail(reason="the sheet's reader takes neighbouring rows with one question for one FAQ", strict=True)
 def test_neighbouring_rows_may_give_one_question_to_two_collections(tenant):
     report = import_faqs(tenant, "问题,答案,分组\n几点发货,四点,甲店\n几点发货,五点,乙店")
     assert outcomes(report) == ["created", "created"]
