@@ -1,4 +1,4 @@
-"""The ASGI entry point. The few paths that stream go to a slim handler, and the rest to stock Django."""
+"""The ASGI entry point. The few paths that stream go to a slim handler, and the rest to Django's middleware."""
 
 import gc
 import os
@@ -14,14 +14,15 @@ django.setup(set_prefix=False)
 
 # These need the apps, which the line above loads.
 from apps.common import outbound  # noqa: E402
-from apps.common.edge import Application, Edge, Handler, Receive, Scope, Send  # noqa: E402
+from apps.common.edge import Application, Edge, Receive, Scope, Send  # noqa: E402
+from apps.common.pages import PageHandler  # noqa: E402
 from apps.common.streaming import StreamingHandler  # noqa: E402
 from apps.knowledge.search import indexes  # noqa: E402
 from meow.urls import UPLOAD_PATHS, streaming_urlpatterns  # noqa: E402
 
 _FORM_OVERHEAD = 4096
 
-stock_handler = Handler()
+page_handler = PageHandler()
 slim_handler = StreamingHandler(streaming_urlpatterns)
 
 
@@ -29,8 +30,8 @@ def route(path: str) -> tuple[Application, int]:
     if slim_handler.match(path):
         return slim_handler, settings.MAX_TURN_BYTES
     if UPLOAD_PATHS.fullmatch(path):
-        return stock_handler, settings.MAX_UPLOAD_BYTES + _FORM_OVERHEAD
-    return stock_handler, settings.MAX_REQUEST_BYTES
+        return page_handler, settings.MAX_UPLOAD_BYTES + _FORM_OVERHEAD
+    return page_handler, settings.MAX_REQUEST_BYTES
 
 
 async def lifespan(scope: Scope, receive: Receive, send: Send) -> None:

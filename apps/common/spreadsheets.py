@@ -4,13 +4,12 @@ import codecs
 import csv
 import re
 import tempfile
-from collections.abc import AsyncIterator, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from datetime import datetime
 from decimal import Decimal
 from itertools import chain
 from typing import IO, Any, Literal
 
-from asgiref.sync import sync_to_async
 from django.http import FileResponse, HttpResponseBase
 from openpyxl import Workbook
 from openpyxl.cell import WriteOnlyCell
@@ -39,7 +38,7 @@ def spreadsheet_response(
         raise
     file.seek(0)
     name = re.sub(r'[\x00-\x1f\x7f/\\:*?"<>|]', "_", filename).removesuffix(f".{kind}")
-    return _Download(file, as_attachment=True, filename=f"{name}.{kind}", content_type=_CONTENT_TYPES[kind])
+    return FileResponse(file, as_attachment=True, filename=f"{name}.{kind}", content_type=_CONTENT_TYPES[kind])
 
 
 def guard_formula(text: str) -> str:
@@ -49,16 +48,6 @@ def guard_formula(text: str) -> str:
 def unguard_formula(text: str) -> str:
     """The text that was exported as this cell of a csv file."""
     return text[1:] if text.startswith("'") and _FORMULA.match(text) else text
-
-
-class _Download(FileResponse):
-    block_size = 256 * 1024
-
-    async def __aiter__(self) -> AsyncIterator[bytes]:
-        """Under ASGI, Django would read the whole file into memory first."""
-        parts = iter(self)
-        while part := await sync_to_async(lambda: next(parts, b""))():
-            yield part
 
 
 def _cell(value: object) -> str | int | float | Decimal:

@@ -1,4 +1,3 @@
-import asyncio
 import csv
 import io
 import tracemalloc
@@ -38,12 +37,10 @@ def test_the_guard_has_an_inverse(text):
 
 
 def test_a_large_export_is_never_whole_in_memory():
-    async def size(response):
-        return sum([len(part) async for part in response])
 
     tracemalloc.start()
     try:
-        sent = asyncio.run(size(spreadsheet_response("csv", "a", ["a"], (["x" * 10_000] for _ in range(1000)))))
+        sent = sum(map(len, spreadsheet_response("csv", "a", ["a"], (["x" * 10_000] for _ in range(1000)))))
         peak = tracemalloc.get_traced_memory()[1]
     finally:
         tracemalloc.stop()

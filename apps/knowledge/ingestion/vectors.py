@@ -7,7 +7,7 @@ from uuid import UUID
 from django.conf import settings
 from django.db.models import Q, QuerySet
 
-from apps.knowledge.chunks import chunks_of, live_chunks
+from apps.knowledge.chunks import insert_chunks, live_chunks
 from apps.knowledge.ingestion.leases import Lease
 from apps.knowledge.models import Chunk, KnowledgeState, Source, heading_of
 from apps.knowledge.revisions import publishing
@@ -83,17 +83,21 @@ def _store(chunks: list[Chunk], headings: dict[UUID, str], lease: Lease) -> None
         sources = Source.objects.for_tenant(tenant_id).filter(pk__in={chunk.source_id for chunk in chunks})
         sources.update(embedded_with="")  # no longer wholly the earlier model's, should the operator go back to it
         present = {pk: heading_of(kind, title) for pk, kind, title in sources.values_list("pk", "kind", "title")}
-        for chunk in chunks:
-            if present.get(chunk.source_id) == headings[chunk.source_id]:
-                unchanged = Chunk.objects.for_tenant(tenant_id).filter(pk=chunk.pk, digest=chunk.digest)
-                unchanged.update(vector=chunk.vector, embedded_with=chunk.embedded_with)
+        rows = Chunk.objects.for_tenant(tenant_id).filter(pk__in=[chunk.pk for chunk in chunks])
+        unchanged = set(rows.values_list("pk", "digest"))
+        kept = [
+            c for c in chunks if (c.pk, c.digest) in unchanged and present.get(c.source_id) == headings[c.source_id]
+        ]
+        rows.filter(pk__in=[chunk.pk for chunk in kept]).delete()  # two statements, where updates take one a chunk
+        insert_chunks(kept)
 
 
 def _publish_complete(sources: list[Source]) -> None:
     tenant_id = sources[0].tenant_id
     with publishing(tenant_id) as publication:
-        for source in Source.objects.for_tenant(tenant_id).filter(pk__in=[source.pk for source in sources]):
-            if not chunks_of(source).exclude(embedded_with=settings.EMBEDDING_MODEL).exists():
-                publication.stamp(source, content=True)
-                source.embedded_with = settings.EMBEDDING_MODEL
-                source.save(update_fields=["revision", "content_revision", "embedded_with"])
+        ids, model = {source.pk for source in sources}, settings.EMBEDDING_MODEL
+        stale = live_chunks(tenant_id).filter(source_id__in=ids).exclude(embedded_with=model)
+        if complete := ids - set(stale.values_list("source_id", flat=True).distinct()):
+            revision = publication.stamp_others()
+            done = Source.objects.for_tenant(tenant_id).filter(pk__in=complete)
+            done.update(revision=revision, content_revision=revision, embedded_with=model)

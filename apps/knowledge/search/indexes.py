@@ -93,7 +93,7 @@ class _OpenIndex:
             self._is_urgent = bool(waiters) and not is_opening and not self._is_urgent
             snapshot = self._replica.step(urgent=self._is_urgent)
             has_backlog = bool(snapshot.loading)
-            is_settled = not (self._replica.small_backlog or (has_backlog and is_opening))
+            is_settled = not (self._replica.small_backlog or self._replica.is_replacing or (has_backlog and is_opening))
         except KnowledgeState.DoesNotExist:
             self._replica = snapshot = None
         except Exception as error:

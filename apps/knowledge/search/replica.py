@@ -19,6 +19,7 @@ from apps.knowledge.search.table import ChunkTable, Entry
 
 STEP_CHUNKS = 1000
 _URGENT_CHUNKS = 100
+_AWAITED_CHUNKS = 10_000
 _STEP_SECONDS = 0.1  # chunks whose keywords are on disk load quickly, so a step takes several batches of them
 
 _GONE = Availability(None, False, None, None)
@@ -33,6 +34,7 @@ class _Load:
     heading: str
     version: int
     chunk_count: int
+    is_replacement: bool  # the old version's changed chunks are dead already
     next_seq: int = 0
     entries: dict[int, Entry] = field(default_factory=dict)
 
@@ -54,6 +56,7 @@ class Replica:
         self._table = ChunkTable()
         self._numbers: dict[UUID, int] = {}
         self._content_revisions: dict[UUID, int] = {}
+        self._loaded_versions: dict[UUID, int] = {}
         self._availabilities = {_GONE: 0}
         self._availability_of: list[int] = []
         self._owner_of: list[int] = []
@@ -63,6 +66,11 @@ class Replica:
     def small_backlog(self) -> bool:
         """Whether one more step would finish some source, and all that can be finished in a step."""
         return 0 < sum(n for load in self._backlog.values() if (n := load.chunk_count) <= STEP_CHUNKS) <= STEP_CHUNKS
+
+    @property
+    def is_replacing(self) -> bool:
+        """Whether a document is between two versions, and small enough to wait for."""
+        return any(load.is_replacement and load.chunk_count <= _AWAITED_CHUNKS for load in self._backlog.values())
 
     def step(self, *, urgent: bool = False) -> Snapshot:
         """An `urgent` step has a search waiting for it, and loads only if something small has changed."""
@@ -77,6 +85,7 @@ class Replica:
         while self._backlog and not urgent and time.monotonic() < until:
             loaded += self._load_some()
         if gone or loaded:
+            self._loaded_versions |= {load.source_id: load.version for load in loaded}
             entries = [entry for load in loaded for entry in load.entries.values()]
             self._table = self._table.replacing([*gone, *(load.number for load in loaded)], entries)
             if not self._backlog and len(self.keywords.keys) > len(self._table.keys):
@@ -106,7 +115,8 @@ class Replica:
             self._availability_of[number] = known.setdefault(Availability(*rules), len(known))
             if self._content_revisions.get(source_id) != content_revision:
                 self._content_revisions[source_id] = content_revision
-                self._backlog[source_id] = _Load(source_id, number, heading_of(kind, title), version, chunk_count)
+                heading, replaces = heading_of(kind, title), self._loaded_versions.get(source_id, version) != version
+                self._backlog[source_id] = _Load(source_id, number, heading, version, chunk_count, replaces)
         gone = []
         tombstones = Tombstone.objects.for_tenant(self._tenant_id).filter(revision__gt=self._revision)
         for source_id in tombstones.values_list("id", flat=True) if self._revision >= 0 else ():
@@ -114,6 +124,7 @@ class Replica:
                 self._availability_of[number] = 0
                 self._backlog.pop(source_id, None)
                 self._content_revisions.pop(source_id, None)
+                self._loaded_versions.pop(source_id, None)
                 gone.append(number)
         return gone
 
