@@ -47,6 +47,8 @@ def test_the_output_is_the_same_however_the_input_is_cut(name, text, cuts):
         ("[点我](javascript:alert(1))", "点我"),
         ("**https://a.cn/_x_**。", "https://a.cn/_x_。"),
         ("| 码 | 价 |\n|:--|--:|\n| M | **99** |\n\nA|B", "码 / 价\nM / 99\n\nA|B"),
+        ("| a<br>b | c |\n- [x] d", "a b / c\n☑ d"),
+        ("王**（已验证），电话 **400**。另**（重要）**", "王**（已验证），电话 400。另（重要）"),
         ("码|价\n-|-\nM|99", "码 / 价\nM / 99"),
         ("<p>a<br/>b</p><style>p{}</style><SCRIPT>1<2</SCRIPT><!-- x -->c", "a\nb\nc"),
         ('<a href="https://a.cn">帮助</a>', "帮助 (https://a.cn)"),
@@ -91,6 +93,10 @@ def test_html_is_rendered_and_sanitised():
         "<p><strong>注意：</strong>3*4*5。好</p>"
         '<p><a href="tel:1" rel="noopener noreferrer">a</a><a rel="noopener noreferrer">b</a><img></p>'
     )
+
+
+def test_html_strikes_through_beside_chinese():
+    assert render("html", "原价~~¥99~~元") == "<p>原价<s>¥99</s>元</p>"
 
 
 def test_html_sends_sentences_and_list_items_as_they_end():

@@ -41,6 +41,8 @@ class Emphasis:
             return run, end
         if is_arithmetic_or_mask(before, run, after) or self._is_inside_name(before, run, after):
             return run, end
+        if run == "**" and run in self.open and before == " " and after.isalnum():  # the earlier one was never closed
+            return "", end
         if self._close(before, run):
             return "", end
         if run == "****" and self.open[-1:] == ["**"] and after.isalpha():  # one bold span straight after another
@@ -73,17 +75,20 @@ class Emphasis:
         if (run == "*" and _is_latin(before)) or (run == "_" and before.isalnum()):
             return False
         # Bold is common and often long, so it streams without waiting for its closing mark.
-        if run == "**" and after != " " and not (_is_latin(before) and _is_latin(after)):
+        is_doubtful = after == " " or (_is_latin(before) and _is_latin(after)) or (before.isalpha() and after in "（(")
+        if run == "**" and not is_doubtful:
             return True
         if run in ("***", "__") and not before.isalnum() and after.isalpha():
             return True
         span = scanner.look(_SPANS[run[0]], end, _MAX_SPAN)
         if len(run) > 1:
+            if after != " " and span["inside"].endswith(" "):  # that mark opens another span
+                return False
             return len(span["closer"]) > 1 or (run == "***" and span["closer"] == "*")
+        if len(span["closer"]) == 2:  # bold inside italics, or a footnote's star before bold
+            return self._closes_later(scanner, span.end(), run)
         if not span["closer"] or span["inside"][-1].isspace():
             return False
-        if span["closer"] != run:  # bold inside italics, or a footnote's star before bold
-            return self._closes_later(scanner, span.end(), run)
         following = scanner.char(span.end())
         is_product = before.isalpha() and len(span["inside"]) == 1 and following.isalpha()  # 长*宽*高
         return not is_product and not _is_latin(following)

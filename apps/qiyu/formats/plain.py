@@ -5,6 +5,7 @@ import re
 from apps.qiyu.formats.inline import BULLET, CELL_GAP, InlineText
 
 _MAX_LINE = 400
+_TASK_BOXES = {"[ ] ": "☐ ", "[x] ": "☑ "}
 _BLANK = re.compile(r"[ \t]*")
 _RULE = re.compile(r"[-*_= \t]*")
 _IS_RULE = re.compile(r"([-*_])(?:[ \t]*\1){2,}[ \t]*|={3,}[ \t]*")
@@ -52,7 +53,8 @@ class PlainText(InlineText):
         if char == "#" and self._in_heading and self.text[at - 1] == " ":
             end = self.look(_HASHES, at).end()
             return "" if self.char(end) == "\n" else self.text[at:end], end
-        return super().decide(at)
+        text, end = super().decide(at)
+        return " " if text == "\n" and self._in_row else text, end  # a `<br>` in a cell keeps to its row
 
     def _end_line(self, at: int) -> tuple[str, int]:
         if self._at_line_start or self._in_heading or self._in_row:
@@ -81,8 +83,9 @@ class PlainText(InlineText):
                 return self._drop_line(rule.end())
         if char in "-*+" and self.char(at + 1) in " \t":
             end = self.look(_BLANK, at + 1).end()
+            box = next((box for box in _TASK_BOXES if self.starts_with(box, end)), "")
             self.emphasis.open.clear()
-            return BULLET, end
+            return _TASK_BOXES.get(box, BULLET), end + len(box)
         if char in "`~":
             fence = self.look(_FENCE, at, _MAX_LINE)
             if len(fence["marks"]) >= 3 and self.char(fence.end()) == "\n":

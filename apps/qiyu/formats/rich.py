@@ -1,10 +1,12 @@
 """Markdown as sanitised HTML, sent a sentence, a list item or a block at a time."""
 
 import re
+from collections.abc import Callable
+from functools import partial
 
 import nh3
 from markdown_it import MarkdownIt
-from markdown_it.rules_inline import StateInline, emphasis
+from markdown_it.rules_inline import StateInline, emphasis, strikethrough
 
 from apps.qiyu.formats.emphasis import can_open, is_arithmetic_or_mask
 from apps.qiyu.formats.tags import ANY, SCHEMES, TagScanner, skip_to
@@ -20,23 +22,24 @@ _OPEN_SPAN = re.compile(r"[*_`\[<|]|~~")
 _LIST = re.compile(r"<([ou]l)[^>]*>\n?(.*)</\1>", re.DOTALL)
 
 
-def _emphasis_beside_chinese(state: StateInline, silent: bool) -> bool:
+def _beside_chinese(tokenize: Callable[[StateInline, bool], bool], state: StateInline, silent: bool) -> bool:
     """CommonMark leaves the stars in `**注意：**请`, and takes those of `3*4*5`."""
     start, known = state.pos, len(state.delimiters)
-    if not emphasis.tokenize(state, silent):
+    if not tokenize(state, silent):
         return False
     run = state.src[start : state.pos]
     before, after = state.src[start - 1 : start] or " ", state.src[state.pos : state.pos + 1] or " "
     for delimiter in state.delimiters[known:]:
         if is_arithmetic_or_mask(before, run, after):
             delimiter.open = delimiter.close = False
-        elif run in ("**", "***"):
-            delimiter.open, delimiter.close = can_open(after), not before.isspace()
+        elif run in ("**", "***", "~~"):
+            delimiter.open, delimiter.close = can_open(after), not before.isspace() and before not in "=（(“"
     return True
 
 
 _markdown = MarkdownIt("commonmark", {"breaks": True}).enable(["table", "strikethrough"])
-_markdown.inline.ruler.at("emphasis", _emphasis_beside_chinese)
+_markdown.inline.ruler.at("emphasis", partial(_beside_chinese, emphasis.tokenize))
+_markdown.inline.ruler.at("strikethrough", partial(_beside_chinese, strikethrough.tokenize))
 _cleaner = nh3.Cleaner(url_schemes=set(SCHEMES), url_relative="deny")
 
 
