@@ -1,6 +1,7 @@
 """What `meow serve --demo` sets up and prints."""
 
 import json
+import sys
 
 from django.conf import settings
 from django.db import transaction
@@ -14,6 +15,7 @@ from apps.knowledge.ingestion.documents import ingest
 from apps.knowledge.ingestion.leases import take
 from apps.knowledge.models import Job
 from apps.providers.channels import channels_for_turn
+from apps.qiyu.models import Connection
 from apps.tenants.actions import create_login, create_tenant
 from apps.tenants.audit import Actor
 from apps.tenants.models import Tenant
@@ -40,6 +42,11 @@ def prepare_demo(origin: str) -> str:
         body = json.dumps({"text": demo_shop.QUESTION, "session_id": "demo"}, ensure_ascii=False)
         curl = f"curl -N {origin}/v1/agent -H 'Authorization: Bearer {key}' -H 'Content-Type: application/json'"
         lines += [f"API key        {key}", "", "Try it:", f"{curl} -d '{body}'"]
+        lines += [
+            "",
+            "As a 七鱼 visitor:",
+            f"{sys.argv[0]} qiyu-call --port {origin.rpartition(':')[2]} 有什么推荐 转人工",
+        ]
     else:
         lines.append("The demo's key has been revoked. `meow createtenant NAME` makes a tenant with a new key.")
     if not channels_for_turn(ACTOR.tenant_id, None):
@@ -58,6 +65,10 @@ def _create(key: str, origin: str) -> list[str]:
         f"Staff admin    {origin}/admin/  username: {staff.user.username}  password: {staff.password}",
         f"Shop's owner   username: {owner.user.username}  password: {owner.password}",
     ]
+
+
+def qiyu_connection() -> Connection | None:
+    return Connection.objects.for_tenant(ACTOR.tenant_id).order_by("id").first()
 
 
 def _ingest_now() -> None:

@@ -24,6 +24,8 @@ SECRET_KEY = env.secret("MEOW_SECRET_KEY", None if DATABASE_URL else DATA_DIR / 
 ENCRYPTION_KEY = env.secret("MEOW_ENCRYPTION_KEY", None if DATABASE_URL else DATA_DIR / "encryption.key")
 DEBUG = False
 ALLOWED_HOSTS = list(env.items("MEOW_ALLOWED_HOSTS")) or ["*"]
+PUBLIC_URL = env.url("MEOW_PUBLIC_URL").rstrip("/")
+QIYU_API_URL = env.url("MEOW_QIYU_API_URL") or "https://qiyukf.com"
 OUTBOUND_ALLOW = env.items("MEOW_OUTBOUND_ALLOW")
 
 # The platform's model channel
@@ -90,6 +92,7 @@ FIRST_TOKEN_TIMEOUT = env.seconds("MEOW_FIRST_TOKEN_TIMEOUT", 20)
 TOKEN_GAP_TIMEOUT = env.seconds("MEOW_TOKEN_GAP_TIMEOUT", 60)
 TURN_TIMEOUT = env.seconds("MEOW_TURN_TIMEOUT", 300)
 TOOL_TIMEOUT = env.seconds("MEOW_TOOL_TIMEOUT", 10)
+QIYU_SILENCE_TIMEOUT = env.seconds("MEOW_QIYU_SILENCE_TIMEOUT", 20)
 KEEP_ALIVE_INTERVAL = env.seconds("MEOW_KEEP_ALIVE_INTERVAL", 15)
 CHANNEL_PAUSE = env.seconds("MEOW_CHANNEL_PAUSE", 30)
 SHUTDOWN_TIMEOUT = env.integer("MEOW_SHUTDOWN_TIMEOUT", 8, minimum=0)
@@ -147,7 +150,10 @@ else:
         "polling_interval": 0.2,
     }
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
-CELERY_BEAT_SCHEDULE = {"sweep": {"task": "knowledge.sweep", "schedule": 3, "options": {"expires": 10}}}
+CELERY_BEAT_SCHEDULE = {
+    task: {"task": task, "schedule": seconds, "options": {"expires": 3 * seconds}}
+    for task, seconds in {"knowledge.sweep": 3, "qiyu.forget_old": 30}.items()
+}
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 CELERY_WORKER_HIJACK_ROOT_LOGGER = False
@@ -161,6 +167,7 @@ INSTALLED_APPS = [
     "apps.providers",
     "apps.knowledge",
     "apps.agents",
+    "apps.qiyu",
     "django.contrib.admin",
     "django.contrib.auth",
     "django.contrib.contenttypes",

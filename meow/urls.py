@@ -6,16 +6,19 @@ from django.views.generic import RedirectView
 from drf_spectacular.views import SpectacularJSONAPIView, SpectacularSwaggerView
 from rest_framework.routers import SimpleRouter
 
-from apps.agents.api import configuration, sessions, usage
+from apps.agents.api import configuration, sessions, tools, usage
 from apps.common import errors, health
 from apps.gateway import views as gateway
 from apps.knowledge.api import documents, faqs, search, sources
 from apps.providers import api as providers
+from apps.qiyu import views as qiyu
+from apps.qiyu.api import cards, robots
 from apps.tenants import api as tenants
 
 # Served by the slim handler, with no middleware: see apps.common.streaming.
 streaming_urlpatterns = [
     path("v1/agent", gateway.agent),
+    re_path(r"^qiyu/(?P<token>[\w-]{1,100})/?$", qiyu.endpoint),
     path("healthz", health.healthz),
     path("readyz", health.readyz),
 ]
@@ -32,6 +35,13 @@ router.register("audit", tenants.AuditViewSet, "audit")
 router.register("kb/documents", documents.DocumentViewSet, "document")
 router.register("kb/faqs", faqs.FaqViewSet, "faq")
 router.register("kb/collections", sources.CollectionViewSet, "collection")
+router.register("tools", tools.ToolViewSet, "tool")
+router.register("qiyu/connections", robots.ConnectionViewSet, "connection")
+router.register("qiyu/robots", robots.RobotViewSet, "robot")
+router.register("qiyu/handoffs", robots.HandOffViewSet, "handoff")
+router.register("qiyu/cards", cards.CardViewSet, "card")
+router.register("qiyu/faq-cards", cards.FaqCardViewSet, "faq-card")
+router.register("qiyu/tool-cards", cards.ToolCardViewSet, "tool-card")
 
 api_urlpatterns = [
     *router.urls,

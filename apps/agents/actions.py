@@ -29,8 +29,9 @@ def delete_persona(actor: Actor, persona: Persona) -> None:
 
 def save_app(actor: Actor, app: App, changes: Changes) -> App:
     _check_model(actor, app.model, changes)
-    if unknown := set(changes.get("tools_enabled") or ()) - set(tool_names()):
-        details = {"unknown": ", ".join(sorted(unknown)), "known": ", ".join(tool_names())}
+    known = tool_names(actor.tenant_id)
+    if unknown := set(changes.get("tools_enabled") or ()) - set(known):
+        details = {"unknown": ", ".join(sorted(unknown)), "known": ", ".join(known)}
         raise ValidationError({"tools_enabled": _("There is no tool %(unknown)s. Choose from: %(known)s.") % details})
     if (chosen := changes.get("collection_ids")) is not None:
         ids = sorted({str(collection_id) for collection_id in chosen})

@@ -1,5 +1,7 @@
 """A conversation is the turns of one tenant, App (or none) and session id."""
 
+from collections.abc import Iterable, Sequence
+from itertools import islice
 from typing import NamedTuple
 from uuid import UUID
 
@@ -12,6 +14,12 @@ from apps.common.prepared import PreparedQuery, Slot
 
 
 class Exchange(NamedTuple):
+    question: str
+    reply: str  # may be empty in a history that a caller brings
+    images: Sequence[str] = ()
+
+
+class _Stored(NamedTuple):
     question: str
     reply: str
 
@@ -29,14 +37,18 @@ def remembered_turns(tenant_id: UUID | Slot, conversation: UUID | Slot) -> Query
 
 
 _NEWEST = PreparedQuery(
-    Exchange, lambda: remembered_turns(Slot("tenant"), Slot("conversation"))[: settings.MAX_HISTORY_TURNS]
+    _Stored, lambda: remembered_turns(Slot("tenant"), Slot("conversation"))[: settings.MAX_HISTORY_TURNS]
 )
 
 
 def load_history(tenant_id: UUID, conversation: UUID) -> list[Exchange]:
+    return within_limits(Exchange(*row) for row in _NEWEST.all(tenant=tenant_id, conversation=conversation))
+
+
+def within_limits(newest_first: Iterable[Exchange]) -> list[Exchange]:
     """The newest whole turns that fit the limits, oldest first."""
     history, room = [], settings.MAX_HISTORY_CHARS
-    for exchange in _NEWEST.all(tenant=tenant_id, conversation=conversation):
+    for exchange in islice(newest_first, settings.MAX_HISTORY_TURNS):
         room -= len(exchange.question) + len(exchange.reply)
         if room < 0:
             break

@@ -3,9 +3,9 @@
 from typing import Annotated, NamedTuple, TypeVar
 from uuid import UUID
 
-from django.db.models import FilteredRelation, Q
+from django.db.models import Exists, FilteredRelation, Q
 
-from apps.agents.models import Persona
+from apps.agents.models import BusinessTool, Persona
 from apps.common.ids import parse_id
 from apps.common.prepared import PreparedQuery, Slot
 from apps.knowledge.search.indexes import Revision
@@ -35,6 +35,7 @@ class Profile(NamedTuple):
     app_prompt: Annotated[str | None, "app__system_prompt"]
     app_persona_prompt: Annotated[str | None, "app__persona__prompt"]
     tools_enabled: Annotated[list[str] | None, "app__tools_enabled"]
+    has_business_tools: bool
     kb_enabled: Annotated[bool | None, "app__kb_enabled"]
     collection_ids: Annotated[list[str] | None, "app__collection_ids"]
     kb_epoch: Annotated[UUID, "knowledge__epoch"]
@@ -86,7 +87,8 @@ _PERSONA = PreparedQuery(_Prompt, lambda: Persona.objects.for_tenant(Slot("tenan
 _PROFILE = PreparedQuery(
     Profile,
     lambda: Tenant.objects.filter(pk=Slot("tenant")).annotate(
-        app=FilteredRelation("apps", condition=Q(apps__id=Slot("app")))
+        app=FilteredRelation("apps", condition=Q(apps__id=Slot("app"))),
+        has_business_tools=Exists(BusinessTool.objects.for_tenant(Slot("tenant"))),
     ),
 )
 

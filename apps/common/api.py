@@ -87,6 +87,17 @@ class LongTextField(serializers.CharField):
         return super().to_internal_value(data).replace("\0", "")
 
 
+class ShapedField(serializers.JSONField):
+    """JSON that an action checks against a msgspec type, which also describes it in the OpenAPI document."""
+
+    def __init__(self, shape: Any, **options: Any) -> None:
+        super().__init__(**options)
+        self.shape = shape
+
+    def __deepcopy__(self, memo: Any) -> "ShapedField":
+        return ShapedField(self.shape, **self._kwargs)  # type: ignore[attr-defined]  # a type cannot be copied
+
+
 class IdField(serializers.UUIDField):
     """Ids are opaque, so a malformed one is just one that does not exist."""
 

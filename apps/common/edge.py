@@ -1,6 +1,7 @@
 """The outermost ASGI layer of every HTTP request: its id, its log line, and a cap on its body."""
 
 import logging
+import re
 import time
 from collections.abc import Awaitable, Callable
 from typing import Any
@@ -20,6 +21,8 @@ Send = Callable[[Message], Awaitable[None]]
 Application = Callable[[Scope, Receive, Send], Awaitable[None]]
 
 logger = logging.getLogger(__name__)
+
+_TOKEN = re.compile(r"[\w-]{37,}")  # longer than an id, so the secret part of a link
 
 
 class Handler(ASGIHandler):
@@ -48,7 +51,9 @@ class Edge:
                 await application(scope, exchange.receive, exchange.send)
         finally:
             elapsed = (time.perf_counter() - started) * 1000
-            logger.info("%s %.200s %s %.0fms", scope["method"], scope["path"], exchange.status or "-", elapsed)
+            logger.info(
+                "%s %.200s %s %.0fms", scope["method"], _TOKEN.sub("…", scope["path"]), exchange.status or "-", elapsed
+            )
 
 
 class _Exchange:

@@ -1,7 +1,10 @@
 """Refusals and their one wire shape, `{"error": message}`."""
 
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
 
+from django.core.exceptions import ValidationError
 from django.db import InterfaceError, OperationalError
 from django.http import HttpRequest, HttpResponse
 from django.utils.translation import gettext as _
@@ -33,8 +36,23 @@ class RefusalError(Exception):
         return response
 
 
+@contextmanager
+def about(field: str) -> Iterator[None]:
+    """Pins the block's validation errors on one field."""
+    try:
+        yield
+    except ValidationError as refusal:
+        raise ValidationError({field: refusal.messages}) from None
+
+
 def unavailable() -> RefusalError:
     return RefusalError(503, _("The service is busy. Please try again shortly."), retry_after=2)
+
+
+def wrong_method(allowed: str) -> HttpResponse:
+    response = RefusalError(405, _("Use POST.")).response()
+    response["Allow"] = allowed
+    return response
 
 
 def bad_request(request: HttpRequest, exception: Exception | None = None) -> HttpResponse:

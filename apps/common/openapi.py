@@ -1,6 +1,9 @@
 from typing import Any
 
+import msgspec
+from drf_spectacular.extensions import OpenApiSerializerFieldExtension
 from drf_spectacular.openapi import AutoSchema
+from drf_spectacular.plumbing import ResolvedComponent
 from rest_framework import serializers
 
 
@@ -23,3 +26,15 @@ class SchemaWithErrors(AutoSchema):
             content = {"application/json": {"schema": schema}}
             operation["responses"]["default"] = {"description": "A refusal, with its cause.", "content": content}
         return operation
+
+
+class ShapedFieldSchema(OpenApiSerializerFieldExtension):
+    target_class = "apps.common.api.ShapedField"
+
+    def map_serializer_field(self, auto_schema: AutoSchema, direction: Any) -> dict[str, Any]:
+        (schema,), parts = msgspec.json.schema_components(
+            [self.target.shape], ref_template="#/components/schemas/{name}"
+        )
+        for name, part in parts.items():
+            auto_schema.registry.register_on_missing(ResolvedComponent(name, ResolvedComponent.SCHEMA, part, name))
+        return schema

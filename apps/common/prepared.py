@@ -64,9 +64,16 @@ class PreparedQuery(Generic[Row]):
 
 
 class PreparedInsert:
-    """Inserts instances, without `save` or signals. If the id exists already, the `add` columns are added to it."""
+    """Inserts instances, without `save` or signals. If the id exists already, the `add` columns are added to it.
 
-    def __init__(self, model: type[models.Model], add: Sequence[str] = ()) -> None:
+    Those in `replace` are replaced. With `if_new`, such a row is left alone, and the call returns false.
+    """
+
+    def __init__(
+        self, model: type[models.Model], add: Sequence[str] = (), *, replace: Sequence[str] = (), if_new: bool = False
+    ) -> None:
+        self._replace = replace
+        self._if_new = if_new
         self._meta = model._meta
         self._add = add
         fields = self._fields = [field for field in self._meta.concrete_fields if not field.db_returning]
@@ -78,12 +85,15 @@ class PreparedInsert:
         quote = connections[DEFAULT_DB_ALIAS].ops.quote_name
         table, columns = quote(self._meta.db_table), [quote(str(field.column)) for field in self._fields]
         sql = f"INSERT INTO {table} ({', '.join(columns)}) VALUES ({', '.join(['%s'] * len(columns))})"
-        sums = ", ".join(f"{name} = {table}.{name} + excluded.{name}" for name in map(quote, self._add))
-        return _for_driver(f"{sql} ON CONFLICT (id) DO UPDATE SET {sums}" if sums else sql)
+        if self._if_new:
+            return _for_driver(f"{sql} ON CONFLICT (id) DO NOTHING RETURNING 1")
+        updates = [f"{name} = {table}.{name} + excluded.{name}" for name in map(quote, self._add)]
+        updates += [f"{name} = excluded.{name}" for name in map(quote, self._replace)]
+        return _for_driver(f"{sql} ON CONFLICT (id) DO UPDATE SET {', '.join(updates)}" if updates else sql)
 
-    def __call__(self, instance: models.Model) -> None:
+    def __call__(self, instance: models.Model) -> bool:
         connection = connections[DEFAULT_DB_ALIAS]
-        _execute(connection, self._sql, self._values(instance, connection))
+        return bool(_execute(connection, self._sql, self._values(instance, connection))) or not self._if_new
 
     def many(self, instances: Iterable[models.Model]) -> None:
         connection = connections[DEFAULT_DB_ALIAS]

@@ -24,15 +24,21 @@ logger = logging.getLogger(__name__)
 
 
 class EventStreamResponse(HttpResponseBase):
-    """`on_close` runs when the stream is over, even if its first frame was never asked for."""
+    """`on_close` runs when the stream is over, even if its first frame was never asked for.
+
+    A hang-up cancels the frames' producer, unless it `outlives_client`.
+    """
 
     streaming = True
 
-    def __init__(self, frames: AsyncGenerator[bytes, None], on_close: Callable[[], None]) -> None:
+    def __init__(
+        self, frames: AsyncGenerator[bytes, None], on_close: Callable[[], None], *, outlives_client: bool = False
+    ) -> None:
         headers = {"Cache-Control": "no-cache", "X-Accel-Buffering": "no"}
         super().__init__(content_type="text/event-stream;charset=UTF-8", headers=headers)
         self.frames = frames
         self.on_close = on_close
+        self.outlives_client = outlives_client
 
 
 class StreamingHandler(Handler):
@@ -77,7 +83,7 @@ class StreamingHandler(Handler):
 
 
 class _Stream:
-    """Sends each frame as it comes. A hang-up cancels the frames' producer; silence gets a comment line."""
+    """Sends each frame as it comes. Silence gets a comment line."""
 
     __slots__ = ("_comment", "_last_sent", "_loop", "_pump", "_send", "_sending", "_timer")
 
@@ -90,7 +96,8 @@ class _Stream:
     async def run(self, response: EventStreamResponse, receive: Receive) -> None:
         self._pump = self._loop.create_task(self._send_frames(response))
         hang_up = asyncio.ensure_future(receive())  # after the body, the only message left is the disconnect
-        hang_up.add_done_callback(self._stop)
+        if not response.outlives_client:
+            hang_up.add_done_callback(self._stop)
         self._timer = self._loop.call_later(settings.KEEP_ALIVE_INTERVAL, self._check_silence)
         try:
             await self._pump

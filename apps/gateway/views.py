@@ -1,12 +1,11 @@
 from django.http import HttpRequest, HttpResponseBase
-from django.utils.translation import gettext as _
 
 from apps.agents.keys import authenticate, unauthorised
 from apps.agents.profile import load_profile
 from apps.agents.turn.loop import run_turn
-from apps.agents.turn.request import TurnRequest, resolve_turn, usable_channels
+from apps.agents.turn.request import Caller, TurnRequest, resolve_turn, usable_channels
 from apps.common import database
-from apps.common.errors import RefusalError
+from apps.common.errors import wrong_method
 from apps.common.streaming import EventStreamResponse
 from apps.gateway.frames import encode
 from apps.gateway.question import parse_question
@@ -15,9 +14,7 @@ from apps.tenants.limits import count_turn, open_stream
 
 async def agent(request: HttpRequest) -> HttpResponseBase:
     if request.method != "POST":
-        response = RefusalError(405, _("Use POST.")).response()
-        response["Allow"] = "POST"
-        return response
+        return wrong_method("POST")
     turn = await database.read(_admit, request)
     return EventStreamResponse(encode(run_turn(turn)), on_close=open_stream(turn.profile.tenant_id))
 
@@ -32,4 +29,4 @@ def _admit(request: HttpRequest) -> TurnRequest:
     count_turn("key", holder.key_id, holder.key_rate_limit)
     count_turn("tenant", holder.tenant_id, profile.rate_limit)
     channels = usable_channels(profile)
-    return resolve_turn(profile, channels, parse_question(request.body), holder.key_id)
+    return resolve_turn(profile, channels, parse_question(request.body), Caller(key_id=holder.key_id))

@@ -17,6 +17,7 @@ from django.core.files.storage import default_storage
 from django.utils.translation import gettext as _
 
 from apps.common.addresses import validate_tenant_url
+from apps.common.errors import about
 from apps.common.ids import new_id
 from apps.knowledge.models import MAX_TITLE_CHARS
 from apps.knowledge.problems import refusing
@@ -36,10 +37,8 @@ class Content:
         if [self.text, self.file, self.url].count(None) != 2:
             raise ValidationError(_("Give exactly one of text, file and url."))
         if self.url is not None:
-            try:
+            with about("url"):
                 validate_tenant_url(self.url)
-            except ValidationError as refusal:
-                raise ValidationError({"url": refusal.messages}) from None
         elif self.file is not None:
             check_upload(self.file)
         elif not (self.text or "").strip():

@@ -5,13 +5,12 @@ from django.utils.translation import gettext as _
 from apps.providers.models import ChannelFields, TenantChannel, key_fields
 from apps.tenants import audit
 from apps.tenants.audit import Actor, Changes
-from apps.tenants.models import Tenant
 
 
 @transaction.atomic
 def set_channel(actor: Actor, changes: Changes) -> TenantChannel:
     """Creates or replaces the tenant's own channel. `changes` holds `base_url`, and `api_key` as plain text or not."""
-    audit.lock(Tenant.objects.get(pk=actor.tenant_id))  # there may be no channel yet to lock
+    audit.lock_tenant(actor)
     channel = TenantChannel.objects.for_tenant(actor.tenant_id).first() or TenantChannel(tenant_id=actor.tenant_id)
     changes = dict(changes)
     changes |= key_changes(channel, changes["base_url"], changes.pop("api_key", None))

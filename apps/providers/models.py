@@ -7,6 +7,7 @@ from django.utils.translation import gettext_lazy as _
 
 from apps.common.addresses import parse_http_url, validate_tenant_url
 from apps.common.encryption import EncryptedField, Secret
+from apps.common.errors import about
 from apps.providers.dialects import DIALECTS, guess_dialect
 from apps.tenants.models import Identified, Tenant, TenantOwned
 
@@ -86,7 +87,5 @@ class TenantChannel(ChannelFields, TenantOwned):
 
     def clean(self) -> None:
         super().clean()
-        try:
+        with about("base_url"):
             validate_tenant_url(self.base_url)
-        except ValidationError as refusal:
-            raise ValidationError({"base_url": refusal.messages}) from None

@@ -53,6 +53,11 @@ def lock(row: models.Model) -> None:
     row.refresh_from_db(from_queryset=type(row)._base_manager.select_for_update(no_key=True))
 
 
+def lock_tenant(actor: Actor) -> None:
+    """For a check that spans rows, such as a unique name, or where there may be no row yet to lock."""
+    Tenant.objects.select_for_update(no_key=True).get(pk=actor.tenant_id)
+
+
 def record(actor: Actor, verb: str, row: Tenant | TenantOwned, changed: list[str] | None = None) -> None:
     log(actor, f"{row._meta.model_name}.{verb}", row.pk, str(row), changed)
 

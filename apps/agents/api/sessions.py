@@ -92,7 +92,7 @@ class TurnSerializer(serializers.ModelSerializer[Turn]):
 
     class Meta:
         model = Turn
-        exclude = ["tenant", "conversation_id"]
+        exclude = ["tenant", "conversation_id", "proposals"]
 
 
 class TurnFilterSerializer(serializers.Serializer[Any]):
@@ -101,6 +101,7 @@ class TurnFilterSerializer(serializers.Serializer[Any]):
     session_id = serializers.CharField(required=False, trim_whitespace=False)
     visitor_id = serializers.CharField(required=False, trim_whitespace=False)
     request_id = serializers.CharField(required=False)
+    origin = serializers.ChoiceField(Turn.Origin.values, required=False)
     outcome = serializers.ChoiceField(Turn.Outcome.values, required=False)
 
 

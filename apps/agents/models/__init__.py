@@ -1,4 +1,5 @@
 from apps.agents.models.configuration import AgentSettings, ApiKey, App, Persona
 from apps.agents.models.records import DailyUsage, LedgerEntry, Payer, Turn
+from apps.agents.models.tools import BusinessTool
 
-__all__ = ["AgentSettings", "ApiKey", "App", "DailyUsage", "LedgerEntry", "Payer", "Persona", "Turn"]
+__all__ = ["AgentSettings", "ApiKey", "App", "BusinessTool", "DailyUsage", "LedgerEntry", "Payer", "Persona", "Turn"]

@@ -7,6 +7,7 @@ tenant key's.
 from typing import Any, ClassVar, NoReturn, Self
 
 from django.db import models
+from django.utils.translation import gettext_lazy as _
 
 from apps.tenants.models import Identified, Tenant, TenantOwned
 from apps.tenants.scoping import Model, ScopedManager, ScopedQuerySet
@@ -34,6 +35,12 @@ class Turn(TokenCounts, TenantOwned):
         FAILED = "failed"
         ABANDONED = "abandoned"
 
+    class Origin(models.TextChoices):
+        API = "api", "API"
+        QIYU = "qiyu", _("Qiyu")
+        ASSIST = "assist", _("assisting a person")
+        TEST = "test", _("test")  # left out of the figures
+
     class Knowledge(models.TextChoices):
         """Blank if nothing was looked for."""
 
@@ -43,6 +50,7 @@ class Turn(TokenCounts, TenantOwned):
 
     tenant = models.ForeignKey(Tenant, models.CASCADE, related_name="turns", db_index=False, editable=False)
     conversation_id = models.UUIDField()
+    origin = models.CharField(max_length=10, choices=Origin, default=Origin.API)
     app_id = models.UUIDField(null=True)
     key_id = models.UUIDField(null=True)
     session_id = models.TextField()
@@ -57,6 +65,7 @@ class Turn(TokenCounts, TenantOwned):
     model = models.CharField(max_length=200, blank=True)
     iterations = models.IntegerField()
     tools = models.JSONField(default=list)
+    proposals = models.JSONField(default=list)  # calls with side effects that wait for the visitor's yes
     knowledge = models.CharField(max_length=10, choices=Knowledge, blank=True)
     citations = models.JSONField(default=list)
     tokens_estimated = models.BooleanField(default=False)

@@ -25,6 +25,7 @@ class Tool:
     description: str
     parameters: dict[str, Any]  # JSON Schema
     run: Callable[[Arguments, ToolContext], Awaitable[str]]
+    ends_turn: bool = False  # once it has succeeded, the model is not asked again
 
 
 def text_argument(arguments: Arguments, name: str) -> str:

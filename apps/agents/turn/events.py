@@ -48,10 +48,12 @@ class Completed(Struct, frozen=True):
     iterations: int
     channel: ChannelName
     saved: bool
+    found_nothing: bool  # knowledge was looked for in vain, and no tool made up for it
 
 
 class Failed(Struct, frozen=True):
     message: str  # fit to show to a visitor
+    cause: str
 
 
 Event = Cited | Delta | FellBack | ToolCalled | ToolFinished | Completed | Failed

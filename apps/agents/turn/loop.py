@@ -19,6 +19,7 @@ from apps.agents.turn.request import TurnRequest
 from apps.agents.turn.tool_round import run_tools
 from apps.common import database
 from apps.common.errors import OUTAGES
+from apps.common.interruption import interruption_in
 from apps.providers.channels import Channel, breaker
 from apps.providers.chat import ChatCall, ModelOptions
 from apps.providers.failures import Fault, ProviderError
@@ -60,10 +61,12 @@ async def run_turn(request: TurnRequest) -> AsyncGenerator[Event, None]:
                     break
                 if channel.is_own:
                     yield FellBack(error.fault.reason)
-    except (asyncio.CancelledError, GeneratorExit):
-        record.end()
-        database.write_later(record.store, Turn.Outcome.ABANDONED)
-        raise
+    except (asyncio.CancelledError, GeneratorExit) as ending:
+        record.failure = interruption_in(ending) or ""
+        if not record.failure:
+            record.end()
+            database.write_later(record.store, Turn.Outcome.ABANDONED)
+            raise
     except Exception:
         logger.exception("The turn failed")
         record.failure = "internal"
@@ -95,11 +98,16 @@ async def _converse(record: TurnRecord, channel: Channel, deadline: float) -> As
         if is_last or not call.reply.tool_calls:
             break
         messages.append(call.reply.as_message())
+        succeeded: set[str] = set()
         async with aclosing(run_tools(call.reply.tool_calls, request.tools, context, messages, deadline)) as events:
             async for event in events:
                 if isinstance(event, ToolFinished):
                     record.tools.append({"name": event.name, "ok": event.ok})
+                    succeeded |= {event.name} if event.ok else set()
                 yield event
+        if any(tool.ends_turn and tool.name in succeeded for tool in request.tools):
+            break
+        record.answered_by_tool |= bool(succeeded)
     breaker.succeeded(channel.identity)
 
 
@@ -119,6 +127,7 @@ def _fail_over(record: TurnRecord, channel: Channel, fault: Fault, deadline: flo
     if channel.is_own:
         record.channel, record.fallback_reason = "platform_fallback", fault.reason
     record.pieces.clear()
+    record.request.consent.proposals.clear()  # the visitor will not see the text that asked
     record.iterations = 0
     return True
 
@@ -128,10 +137,15 @@ async def _conclude(record: TurnRecord) -> Completed | Failed:
     record.end()
     try:
         saved = await database.write(record.store, Turn.Outcome.FAILED if record.failure else Turn.Outcome.COMPLETED)
+    except asyncio.CancelledError as cancellation:
+        if not interruption_in(cancellation):
+            raise
+        saved = False
     except Exception as error:
         cause = repr(error) if isinstance(error, OUTAGES) else type(error).__name__
         logger.error("Neither the turn nor its usage was stored: %s; usage: %s", cause, record.attempts)
         saved = False
     if record.failure:
-        return Failed(str(_MESSAGES.get(record.failure, _APOLOGY)))
-    return Completed(record.request.id, "".join(record.pieces), record.iterations, record.channel, saved)
+        return Failed(str(_MESSAGES.get(record.failure, _APOLOGY)), record.failure)
+    reply, found_nothing = "".join(record.pieces), record.knowledge == Turn.Knowledge.MISS
+    return Completed(record.request.id, reply, record.iterations, record.channel, saved, found_nothing)

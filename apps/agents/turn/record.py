@@ -35,6 +35,7 @@ class TurnRecord:
     iterations: int = 0
     pieces: list[str] = field(default_factory=list)  # of the reply, since the last fallback
     tools: list[dict[str, Any]] = field(default_factory=list)
+    answered_by_tool: bool = False
     knowledge: str = ""
     passages: Sequence[Passage] = ()
     attempts: list[Attempt] = field(default_factory=list)
@@ -65,15 +66,18 @@ class TurnRecord:
 
     def end(self) -> None:
         self.ended_at = time.monotonic()
+        if self.knowledge == Turn.Knowledge.MISS and self.answered_by_tool:
+            self.knowledge = ""
 
     def _turn(self, outcome: Turn.Outcome, entries: list[LedgerEntry]) -> Turn:
         request = self.request
         return Turn(
             id=request.id,
             tenant_id=request.profile.tenant_id,
+            origin=request.caller.origin,
             conversation_id=request.conversation_id,
             app_id=request.profile.app_id,
-            key_id=request.key_id,
+            key_id=request.caller.key_id,
             session_id=request.question.session_id,
             visitor_id=request.question.visitor_id,
             request_id=self.request_id,
@@ -86,6 +90,7 @@ class TurnRecord:
             model=self.model,
             iterations=self.iterations,
             tools=self.tools,
+            proposals=request.consent.proposals,
             knowledge=self.knowledge,
             citations=msgspec.to_builtins(self.citations),
             tokens_estimated=any(entry.estimated for entry in entries),
@@ -101,7 +106,7 @@ class TurnRecord:
                 id=attempt.id,  # fixed, so that a write that is tried again cannot book it twice
                 tenant_id=request.profile.tenant_id,
                 app_id=request.profile.app_id,
-                key_id=request.key_id,
+                key_id=request.caller.key_id,
                 turn_id=request.id,
                 payer=Payer.TENANT if attempt.is_own_channel else Payer.PLATFORM,
                 model=attempt.model,
@@ -114,3 +119,10 @@ class TurnRecord:
 
     def _milliseconds(self, moment: float) -> int:
         return round((moment - self.request.started) * 1000)
+
+
+def store_reply_without_model(request: TurnRequest, reply: str, failure: str = "") -> None:
+    """For a reply that the caller has decided on itself, as by a keyword rule."""
+    record = TurnRecord(request, failure=failure, iterations=1, pieces=[reply])
+    record.end()
+    record.store(Turn.Outcome.FAILED if failure else Turn.Outcome.COMPLETED)

@@ -1,5 +1,6 @@
 """From what a caller asked to all that the loop needs. It reads the database, so it runs off the event loop."""
 
+import math
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -10,9 +11,12 @@ from django.utils.translation import gettext as _
 
 from apps.agents import ledger
 from apps.agents.conversations import Exchange, conversation_id, load_history
+from apps.agents.models import Turn
 from apps.agents.profile import Profile
 from apps.agents.tools.base import Tool
-from apps.agents.tools.registry import offered_tools
+from apps.agents.tools.business.consent import Consent, load_consent
+from apps.agents.tools.business.offer import ReplyWatcher, allowed_endpoints, as_tool
+from apps.agents.tools.registry import built_in_tools
 from apps.common.errors import RefusalError
 from apps.common.ids import new_id
 from apps.knowledge.search.passages import StoredChunk
@@ -34,15 +38,32 @@ class Question:
 
 
 @dataclass(frozen=True, slots=True)
+class Caller:
+    """What an endpoint adds to its turns, or does in its own way."""
+
+    origin: Turn.Origin = Turn.Origin.API
+    key_id: UUID | None = None
+    conversation_id: UUID | None = None
+    history: Sequence[Exchange] | None = None  # None means our own memory
+    instructions: str = ""  # go after the system prompt
+    tools: Sequence[Tool] = ()
+    trusts_visitor_id: bool = True
+    allows_side_effects: bool = True
+    watch_tool_reply: ReplyWatcher | None = None
+    first_token_timeout: float = math.inf
+
+
+@dataclass(frozen=True, slots=True)
 class TurnRequest:
     profile: Profile
     question: Question
-    key_id: UUID | None
+    caller: Caller
     conversation_id: UUID
     system_prompt: str
     history: Sequence[Exchange]
     channels: Sequence[Channel]
     tools: Sequence[Tool]
+    consent: Consent
     scope: Scope | None
     equal_faqs: Sequence[StoredChunk]
     first_token_timeout: float
@@ -62,19 +83,37 @@ def usable_channels(profile: Profile) -> list[Channel]:
     raise RefusalError(429, message, retry_after=ledger.seconds_until_next_month(profile.timezone))
 
 
-def resolve_turn(profile: Profile, channels: Sequence[Channel], question: Question, key_id: UUID | None) -> TurnRequest:
-    conversation = conversation_id(profile.tenant_id, profile.app_id, question.session_id)
+def resolve_turn(profile: Profile, channels: Sequence[Channel], question: Question, caller: Caller) -> TurnRequest:
+    tenant_id = profile.tenant_id
+    conversation = caller.conversation_id or conversation_id(tenant_id, profile.app_id, question.session_id)
     scope = profile.scope if question.use_knowledge else None
+    business_tools, consent = _business_tools(profile, question, caller, conversation)
     return TurnRequest(
         profile=profile,
         question=question,
-        key_id=key_id,
+        caller=caller,
         conversation_id=conversation,
-        system_prompt=profile.system_prompt(question.persona_id, question.persona),
-        history=load_history(profile.tenant_id, conversation),
+        system_prompt=profile.system_prompt(question.persona_id, question.persona) + caller.instructions,
+        history=load_history(tenant_id, conversation) if caller.history is None else caller.history,
         channels=channels,
-        tools=offered_tools(profile.tools_enabled),
+        tools=[*built_in_tools(profile.tools_enabled), *business_tools, *caller.tools],
+        consent=consent,
         scope=scope,
-        equal_faqs=equal_faqs(scope, question.text) if scope else (),
-        first_token_timeout=settings.FIRST_TOKEN_TIMEOUT,
+        equal_faqs=equal_faqs(scope, question.text) if scope and not consent.agreed else (),
+        first_token_timeout=min(settings.FIRST_TOKEN_TIMEOUT, caller.first_token_timeout),
     )
+
+
+def _business_tools(
+    profile: Profile, question: Question, caller: Caller, conversation: UUID
+) -> tuple[list[Tool], Consent]:
+    consent = Consent()
+    if not profile.has_business_tools:
+        return [], consent
+    is_known = caller.trusts_visitor_id and bool(question.visitor_id)
+    endpoints = allowed_endpoints(
+        profile.tenant_id, profile.tools_enabled, personal_data=is_known, side_effects=caller.allows_side_effects
+    )
+    if any(endpoint.side_effects for endpoint in endpoints):
+        consent = load_consent(profile.tenant_id, conversation, question.visitor_id, question.text)
+    return [as_tool(endpoint, consent, caller.watch_tool_reply) for endpoint in endpoints], consent
