@@ -53,6 +53,7 @@ class Deployment:
             "MEOW_DATA_DIR": str(self.folder / "data"),
             "MEOW_SEARCH_PROVIDER": "off",
             "MEOW_EMBEDDING_MODEL": "off",
+            "MEOW_QIYU_API_URL": f"http://127.0.0.1:{free_port()}",  # closed, so that no test reaches 七鱼
         }
         if POSTGRES_URL:
             self._database = f"meow_test_{secrets.token_hex(6)}"
