@@ -12,6 +12,7 @@ from apps.agents.turn.loop import run_turn
 from apps.agents.turn.record import store_reply_without_model
 from apps.common import database
 from apps.common.errors import OUTAGES
+from apps.common.ids import new_id
 from apps.common.interruption import Interruption, interruption_in
 from apps.qiyu.cards.library import card_of_faq
 from apps.qiyu.draft import Draft
@@ -24,6 +25,7 @@ from apps.qiyu.visit import Source, Visit
 
 logger = logging.getLogger(__name__)
 
+_WIND_UP_SECONDS = 1  # for an interrupted turn to be stored, before the visitor stops waiting for that too
 _NO_SUGGESTION = "暂时无法给出建议，请您直接回复访客。"
 
 
@@ -50,10 +52,10 @@ class Dialogue:
             if plan.runs:
                 async with aclosing(self._visible_text(plan)) as texts:
                     async for text in texts:
-                        silence.is_armed = False
                         if self._may_stream:
+                            silence.is_armed = False
                             yield text
-                        silence.restart()
+                            silence.restart()
         except asyncio.CancelledError as cancellation:
             if not (cause := interruption_in(cancellation)):
                 raise
@@ -112,17 +114,15 @@ class Dialogue:
 
     def store(self) -> None:
         draft, plan = self.draft, self._plan
-        if plan is None:
-            return
-        if not plan.runs:
+        if plan and not plan.runs:
             is_fault = draft.reason in (HandOff.Reason.LIMIT, HandOff.Reason.UNMAPPED)
             store_reply_without_model(plan.request, draft.text, failure=str(draft.reason) if is_fault else "")
         if draft.reason and self._visit.source_type != Source.ASSIST:
             HandOff(
-                id=plan.request.id,
+                id=draft.turn_id or new_id(),
                 tenant_id=draft.tenant_id,
-                conversation_id=plan.request.conversation_id,
-                app_id=plan.request.profile.app_id,
+                conversation_id=self._visit.conversation_id(self._account.connection_id),
+                app_id=self._robot.app_id,
                 robot_id=self._visit.robot_id,
                 reason=draft.reason,
                 detail=draft.detail,
@@ -154,5 +154,5 @@ class _SilenceAlarm:
         left = self._since + settings.QIYU_SILENCE_TIMEOUT - self._loop.time()
         if left <= 0 and self.is_armed and self._task:
             self._task.cancel(Interruption.SILENCE)
-        else:
-            self._timer = self._loop.call_later(max(left, 0.05), self._check)
+            left = _WIND_UP_SECONDS
+        self._timer = self._loop.call_later(max(left, 0.05), self._check)

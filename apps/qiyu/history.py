@@ -1,12 +1,12 @@
 """From 七鱼's messages, of whatever type, to the question and history that a model can read."""
 
 import html
-import json
 import re
 from collections.abc import Iterator
 from itertools import islice
 from typing import Any, NamedTuple
 
+import msgspec
 import nh3
 from django.conf import settings
 
@@ -36,7 +36,8 @@ class Said(NamedTuple):
 
 
 def read_visit(visit: Visit) -> tuple[Said, list[Exchange]]:
-    entries = [entry for entry in (visit.history_msg or ())[-_MAX_ENTRIES:] if entry and entry.content]
+    newest = (visit.history_msg or ())[-_MAX_ENTRIES:]
+    entries = [entry for entry in newest if isinstance(entry, Entry) and entry.content]
     repeats = entries and entries[-1].role != "assistant" and str(entries[-1].content).strip() == visit.question.strip()
     question = _read(Entry("user", visit.question, entries.pop().m_type if repeats else None))
     if not question.text and not question.images:
@@ -88,7 +89,7 @@ def _as_json(text: str) -> Any:
     if text[0] not in "{[" or len(text) > _MAX_JSON_CHARS:
         return None
     try:
-        data = json.loads(text)
+        data = msgspec.json.decode(text)
     except (ValueError, RecursionError):
         return None
     return data if isinstance(data, dict) or (data and isinstance(data[0], dict)) else None
@@ -103,7 +104,7 @@ def _facts(value: Any, name: str, depth: int) -> Iterator[str]:
             if not _LAYOUT_FIELDS.fullmatch(inner_name):
                 yield from _facts(member, inner_name, depth + 1)
     elif value not in (None, "") and not _URL.match(str(value)):
-        fact = f"{name}: {str(value)[:_MAX_JSON_CHARS]}".replace("\0", "").encode(errors="replace").decode()
+        fact = f"{name}: {str(value)[:_MAX_JSON_CHARS]}".replace("\0", "")
         yield _without_markup(fact)
 
 

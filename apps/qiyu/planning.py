@@ -53,7 +53,7 @@ def plan_reply(account: Account, visit: Visit, draft: Draft, over_limit: str) ->
         draft.hand_off(HandOff.Reason.UNMAPPED)
         return settled()
     if account.suspended or not robot.enabled:
-        draft.hand_off(HandOff.Reason.PAUSED)
+        draft.hand_off(HandOff.Reason.PAUSED, "suspended" if account.suspended else "")
         return settled()
     if said.is_typed and _follow_rule(robot, question.text, visit.source_type, draft):
         return settled()

@@ -34,20 +34,19 @@ under_way: dict[UUID, "asyncio.Future[list[Message]]"] = {}
 def seen_question(account: Account, visit: Visit) -> SeenQuestion:
     conversation = visit.conversation_id(account.connection_id)
     # With the visitor, since test robots share a session and an answer may hold one visitor's orders.
-    question_id = derived_id(conversation, visit.question_uid, visit.visitor_id)
+    question_id = derived_id(conversation, visit.question_uid, visit.foreign_id or "")
     return SeenQuestion(id=question_id, tenant_id=account.tenant_id, conversation_id=conversation)
 
 
 @transaction.atomic
-def claim(checksum: str, body: bytes, question: SeenQuestion) -> bool:
-    """Whether the question is new. The header form does not cover the body, so a signature serves only one."""
-    signature = UsedSignature(id=derived_id(checksum), body_digest=hashlib.sha256(body).hexdigest())
-    if (
-        not _use_signature(signature)
-        and UsedSignature.objects.get(pk=signature.pk).body_digest != signature.body_digest
-    ):
-        raise SignatureError("replayed")
-    return _see_question(question)
+def claim(checksums: set[str], body: bytes, question: SeenQuestion | None) -> bool:
+    """Whether there is a new question. The header form does not cover the body, so a signature serves only one."""
+    digest = hashlib.sha256(body).hexdigest()
+    for checksum in sorted(checksums):
+        signature = UsedSignature(id=derived_id(checksum), body_digest=digest)
+        if not _use_signature(signature) and UsedSignature.objects.get(pk=signature.pk).body_digest != digest:
+            raise SignatureError("replayed")
+    return question is not None and _see_question(question)
 
 
 def keep_answer(question: SeenQuestion, messages: list[Message]) -> None:

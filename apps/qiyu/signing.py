@@ -32,20 +32,22 @@ def signed_query(secret: str, body: bytes) -> dict[str, str]:
     return {"time": moment, "checksum": checksum(secret, body_nonce(body), moment)}
 
 
-def verify(secret: str, headers: Mapping[str, str], query: Mapping[str, str], body: bytes) -> str:
-    """Returns the checksum that holds, in lower case. `headers` ignores case."""
+def verify(secret: str, headers: Mapping[str, str], query: Mapping[str, str], body: bytes) -> set[str]:
+    """Returns each checksum that holds, in lower case. `headers` ignores case."""
     forms = []
     if given := headers.get("checksum"):
         forms.append((given, headers.get("nonce"), headers.get("time")))
     if given := query.get("checksum") or query.get("checkSum"):
         forms.append((given, body_nonce(body), query.get("time")))
-    refusal = SignatureError("no_signature")
+    holding, refusal = set(), SignatureError("no_signature")
     for given, nonce, moment in forms:
         try:
-            return _verified(secret, given.strip().lower(), nonce, moment)
+            holding.add(_verified(secret, given.strip().lower(), nonce, moment))
         except SignatureError as error:
             refusal = error
-    raise refusal
+    if not holding:
+        raise refusal
+    return holding
 
 
 def _verified(secret: str, given: str, nonce: str | None, moment: str | None) -> str:

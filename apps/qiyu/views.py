@@ -42,10 +42,10 @@ async def endpoint(request: HttpRequest, token: str) -> HttpResponseBase:
     if account is None:
         raise unauthorised()
     try:
-        checksum = _verify(account, request)
-        visit = _parse(account, request)
+        checksums = _verify(account, request)
+        visit = await _parse(account, request, checksums)
         question = repeats.seen_question(account, visit)
-        is_new = await _claim(checksum, request.body, question) if is_reachable else None
+        is_new = await _claim(checksums, request.body, question) if is_reachable else None
     except SignatureError as error:
         call_log.note_refusal(account, error.cause, error.details, request.headers)
         raise unauthorised() from None
@@ -65,7 +65,7 @@ async def endpoint(request: HttpRequest, token: str) -> HttpResponseBase:
     return EventStreamResponse(encode(reply, visit.session_id), on_close, outlives_client=True)
 
 
-def _verify(account: Account, request: HttpRequest) -> str:
+def _verify(account: Account, request: HttpRequest) -> set[str]:
     try:
         secret = account.app_secret.reveal()
     except UnreadableSecretError:
@@ -77,19 +77,20 @@ def _verify(account: Account, request: HttpRequest) -> str:
     return verify(secret, request.headers, query, request.body)
 
 
-def _parse(account: Account, request: HttpRequest) -> Visit:
+async def _parse(account: Account, request: HttpRequest, checksums: set[str]) -> Visit:
     try:
         return parse_visit(request.body)
     except ValueError as error:
+        await _claim(checksums, request.body, None)  # else the signature would be left over for another body
         problem = str(error)[:200].replace("\0", "")
         call_log.note_refusal(account, "malformed", {"problem": problem}, request.headers)
         raise RefusalError(400, f"bad request body: {problem}") from None
 
 
-async def _claim(checksum: str, body: bytes, question: SeenQuestion) -> bool | None:
+async def _claim(checksums: set[str], body: bytes, question: SeenQuestion | None) -> bool | None:
     try:
         async with asyncio.timeout(_ADMISSION_SECONDS):
-            return await database.write(repeats.claim, checksum, body, question)
+            return await database.write(repeats.claim, checksums, body, question)
     except (*OUTAGES, TimeoutError) as outage:
         logger.error("The database is unavailable: %r", outage)
         return None

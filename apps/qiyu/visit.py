@@ -11,7 +11,7 @@ from apps.common.ids import derived_id
 from apps.qiyu.policy import MAX_ID
 
 _Long = Annotated[int, Meta(ge=-MAX_ID - 1, le=MAX_ID)]
-_Name = Annotated[str, Meta(max_length=200)]
+_MAX_VISITOR_ID = 200
 
 
 class Source(IntEnum):
@@ -33,13 +33,15 @@ class Visit(Struct, rename="camel", kw_only=True):
     source_type: Source
     session_id: _Long
     question: str
-    question_uid: Annotated[str, Meta(min_length=1, max_length=200)] | int
-    foreign_id: _Name | int | None = None
-    history_msg: list[Entry | None] | None = None
+    question_uid: Annotated[str, Meta(min_length=1)] | int
+    foreign_id: str | int | None = None
+    history_msg: list[Entry | list[Any] | str | float | bool | None] | None = None
 
     @property
     def visitor_id(self) -> str:
-        return "" if self.foreign_id is None else str(self.foreign_id).replace("\0", "")
+        """One that cannot be stored counts as none, since an id that was cut or cleaned could be someone else's."""
+        given = "" if self.foreign_id is None else str(self.foreign_id)
+        return "" if len(given) > _MAX_VISITOR_ID or "\0" in given else given
 
     def conversation_id(self, connection_id: UUID) -> UUID:
         return derived_id(connection_id, self.robot_id, self.session_id, self.source_type.value)

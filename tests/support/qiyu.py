@@ -52,7 +52,7 @@ class Chat:
         assert response.headers["Content-Type"] == "text/event-stream;charset=UTF-8"
         *frames, rest = response.content.decode().split("\n\n")
         assert not rest, "the stream ends inside a frame"
-        events = [_parse(frame, session_id) for frame in frames]
+        events = [_parse(frame, session_id) for frame in frames if not re.fullmatch(":.*", frame)]
         assert _ORDER.fullmatch("".join(f"{name} " for name, _ in events)), events
         self.deltas = [data["content"] for name, data in events if name == "message.delta"]
         self.messages = [(data["type"], data["content"]) for name, data in events if name == "message.completed"]

@@ -4,6 +4,11 @@ import uuid
 import pytest
 
 from tests.support.knowledge import COLLECTIONS, DOCUMENTS, FAQS, RETURNS, chunks, import_faqs, settled
+from tests.support.qiyu import CARDS, Qiyu
+
+CARD = {"cards": [{"type": "title", "content": "theirs"}]}
+MAPPING = {"kind": "product", "each": "@", "fields": {"title": "name"}}
+CHANNEL_RESOURCES = ("tools", "qiyu/connections", "qiyu/robots", "qiyu/cards", "qiyu/faq-cards", "qiyu/tool-cards")
 
 
 @pytest.fixture
@@ -112,3 +117,54 @@ def test_an_apps_key_cannot_name_another_apps_conversation(tenant):
     for method in ("GET", "DELETE"):
         second.expect(403, method, path)
     assert len(tenant.get(path)["messages"]) == 2
+
+
+def with_qiyu_rows(api, mock):
+    """Gives a tenant one row of each of `CHANNEL_RESOURCES`. Returns its 七鱼 client, and the ids by field."""
+    qiyu = Qiyu(api, {"app_key": "key"})
+    ids = {
+        "connection_id": qiyu.connection_id,
+        "app_id": qiyu.app_id,
+        "card_id": api.create(CARDS, name="c", description="always", content=CARD)["id"],
+        "faq_id": api.create(FAQS, question="q", answer="a")["id"],
+        "tool_id": api.create("/v1/tools", name="orders", description="orders", url=mock.url)["id"],
+    }
+    api.create("/v1/qiyu/faq-cards", faq_id=ids["faq_id"], card_id=ids["card_id"])
+    api.create("/v1/qiyu/tool-cards", tool_id=ids["tool_id"], mapping=MAPPING)
+    return qiyu, ids
+
+
+def test_foreign_tools_and_qiyu_rows_are_out_of_reach(tenant, new_tenant, mock, platform):
+    other = new_tenant()
+    qiyu, ids = with_qiyu_rows(other, mock)
+    qiyu.ask("转人工")
+    assert qiyu.hand_offs()
+    assert tenant.get("/v1/qiyu/handoffs")["results"] == []
+    for resource in CHANNEL_RESOURCES:
+        (row,) = other.get(f"/v1/{resource}")["results"]
+        assert tenant.get(f"/v1/{resource}")["results"] == []
+        for method in ("GET", "PATCH", "PUT", "DELETE"):
+            tenant.expect(404, method, f"/v1/{resource}/{row['id']}", {"name": "mine"})
+        assert other.get(f"/v1/{resource}/{row['id']}") == row
+    for tail in ("calls", "groups"):
+        tenant.expect(404, "GET", f"{qiyu.connection_path}/{tail}")
+    for tail in ("secret", "test"):
+        tenant.expect(404, "POST", f"/v1/tools/{ids['tool_id']}/{tail}", {})
+    assert Qiyu(tenant).ask("q").cards == []
+    assert not platform.offered_tools & {"orders", "send_card"}
+    assert mock.requests == []
+
+
+def test_tools_and_qiyu_rows_cannot_name_foreign_ones(tenant, new_tenant, mock):
+    (qiyu, _), (_, foreign) = with_qiyu_rows(tenant, mock), with_qiyu_rows(new_tenant(), mock)
+    for resource, field in [
+        *[("robots", "connection_id"), ("robots", "app_id"), ("tool-cards", "tool_id")],
+        *[("faq-cards", "faq_id"), ("faq-cards", "card_id")],
+    ]:
+        (row,) = tenant.get(f"/v1/qiyu/{resource}")["results"]
+        path = f"/v1/qiyu/{resource}/{row['id']}"
+        missing = tenant.expect(400, "PATCH", path, {field: str(uuid.uuid4())})
+        assert tenant.expect(400, "PATCH", path, {field: foreign[field]}) == missing
+        assert tenant.expect(400, "POST", f"/v1/qiyu/{resource}", row | {field: foreign[field]})
+        assert tenant.patch(path, **{field: row[field]}) == row
+    tenant.expect(400, "PATCH", qiyu.robot_path, {"rules": [{"keywords": ["k"], "card_id": foreign["card_id"]}]})

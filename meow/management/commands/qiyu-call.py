@@ -77,6 +77,8 @@ class Command(BaseCommand):
                     events.append(event)
                 self.stdout.write(received if options["raw"] else "", ending="")
                 self.stdout.flush()
+        if not any("completedAt" in event for event in events):
+            raise CommandError("The reply has no completed message. Is this a connection's endpoint_url?")
         return next((e["content"] for e in events if e.get("type") == "ANSWER" and "completedAt" in e), "")
 
 
