@@ -110,7 +110,7 @@ def _business_tools(
     consent = Consent()
     if not profile.has_business_tools:
         return [], consent
-    is_known = caller.trusts_visitor_id and bool(question.visitor_id)
+    is_known = caller.trusts_visitor_id and bool(question.visitor_id.strip())
     endpoints = allowed_endpoints(
         profile.tenant_id, profile.tools_enabled, personal_data=is_known, side_effects=caller.allows_side_effects
     )

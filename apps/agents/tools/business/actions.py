@@ -46,6 +46,9 @@ def save_tool(actor: Actor, tool: BusinessTool, changes: Changes) -> BusinessToo
     old_name, name, url = tool.name, changes.get("name", tool.name), changes.get("url", tool.url)
     if name in RESERVED_NAMES or others.filter(name=name).exists():
         raise ValidationError({"name": _("You already have one with this name.")})
+    # HTTP clients, ours included, send a GET again when its connection drops.
+    if changes.get("side_effects", tool.side_effects) and changes.get("method", tool.method) != "POST":
+        raise ValidationError({"method": _("A tool with side effects must use POST.")})
     with about("parameters"):
         parameters: list[Parameter] = conform(changes.get("parameters", tool.parameters), Parameters)
         if len({parameter.name for parameter in parameters}) < len(parameters):

@@ -10,7 +10,7 @@ from uuid import UUID
 from django.db import transaction
 from django.utils import timezone
 
-from apps.agents.conversations import remembered_turns
+from apps.agents.conversations import turns_of
 from apps.agents.models import Turn
 from apps.agents.tools.base import ToolError
 from apps.common import database
@@ -19,31 +19,35 @@ from apps.knowledge.language.spelling import normalise
 
 _OFFER_LASTS = timedelta(minutes=15)
 _LONGEST_YES = 60
-_PLAIN_YES = re.compile(
-    r"(?:[是对好行嗯恩要中]|可以|没错|没问题|继续|麻烦你?|谢谢|[的啊呀吧了哒滴嘞哦亲]"
-    r"|y(?:es|eah|ep)?|ok(?:ay)?|sure|please|go ahead|do it|correct|proceed|[ 👌👍])+"
+# A word of agreement inside a longer message proves nothing: 怎样确认收货, "ok, make it Friday".
+_YES = re.compile(
+    r"我?(?:确认|确定|同意)(?:取消|退款|退货|换货|修改|提交|下单|预约|办理)?(?:订单)?"
+    r"|(?![对好行]了)[是对好行嗯恩要中👌👍]|可以|没错|没问题|继续"
+    r"|\b(?:y(?:es|eah|ep)?|ok(?:ay)?|sure|go ahead|do it|correct|proceed|(?:i )?(?:confirm(?:ed)?|agree))\b"
 )
-_OUTRIGHT_YES = re.compile(r"确认(?!一?下)|确定|同意|\bconfirm")
-_DOUBT = re.compile(r"[不别等先但吗么呢?]|没(?!错|问题)|算了|再[想说看]|考虑|\b(?:no|not|never|wait|but|later)\b|n't")
-_FILLER = re.compile(r"[的啊呀吧了哒滴嘞哦亲 ]|谢谢|please")
+_FILLER = re.compile(
+    r"麻烦[你您]?|谢谢[你您]?|\b(?:please|thanks|thank you)\b|[的啊呀吧了哒滴嘞哦亲请\s,.!。~、\"“”「」]"
+)
 
 
 class _LastTurn(NamedTuple):
     id: UUID
     created_at: datetime
+    outcome: str
     visitor_id: str
     proposals: list[str]
 
 
-_LAST_TURN = PreparedQuery(_LastTurn, lambda: remembered_turns(Slot("tenant"), Slot("conversation"))[:1])
+# Whatever its outcome: a no still withdraws the proposal if the turn that carried it failed.
+_LAST_TURN = PreparedQuery(
+    _LastTurn, lambda: turns_of(Slot("tenant"), Slot("conversation")).order_by("-created_at")[:1]
+)
 
 
 def is_agreement(message: str) -> bool:
     """Errs towards no, which only means that the visitor is asked again."""
-    text = normalise(message.strip()) if len(message) <= _LONGEST_YES else "?"
-    opening = re.split(r"[,.!。~、\n]", text)[0]
-    is_plain = _PLAIN_YES.fullmatch(opening) and _FILLER.sub("", opening)
-    return not _DOUBT.search(text) and bool(is_plain or _OUTRIGHT_YES.search(text))
+    rest, yeses = _YES.subn(" ", normalise(message) if len(message) <= _LONGEST_YES else "")
+    return yeses > 0 and not _FILLER.sub("", rest)
 
 
 class Consent:
@@ -72,7 +76,9 @@ class Consent:
 
 def load_consent(tenant_id: UUID, conversation: UUID, visitor_id: str, message: str) -> Consent:
     last = _LAST_TURN.first(tenant=tenant_id, conversation=conversation) if is_agreement(message) else None
-    if last and last.visitor_id == visitor_id and timezone.now() - last.created_at < _OFFER_LASTS:
+    if last is None or last.outcome != Turn.Outcome.COMPLETED:
+        return Consent()
+    if last.visitor_id == visitor_id and timezone.now() - last.created_at < _OFFER_LASTS:
         return Consent(last.proposals, tenant_id, last.id)
     return Consent()
 

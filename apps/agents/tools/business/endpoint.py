@@ -53,7 +53,6 @@ async def call_endpoint(endpoint: Endpoint, arguments: Arguments, visitor_id: st
                 if response.status >= 300:
                     raise ToolError(f"The service answered with HTTP status {response.status}.")
                 data = await outbound.read_body(response, MAX_REPLY_BYTES)
-        text = data.decode(response.charset or "utf-8-sig", errors="replace")
     except UnreadableSecretError:
         raise ToolError("The tool's secrets cannot be read, and must be entered again.") from None
     except outbound.ResponseTooLargeError:
@@ -62,13 +61,13 @@ async def call_endpoint(endpoint: Endpoint, arguments: Arguments, visitor_id: st
         raise ToolError("The service did not answer in time. Whether it acted is not known.") from None
     except outbound.NETWORK_ERRORS:
         raise ToolError("The service could not be reached, or hung up.") from None
-    except LookupError:
-        raise ToolError("The service's reply is in an unknown encoding.") from None
+    # The reply must not choose among Python's codecs: some, such as punycode, take quadratic time.
+    text = data.decode("gb18030" if (response.charset or "").lower().startswith("gb") else "utf-8-sig", "replace")
     try:
         parsed = msgspec.json.decode(text)
+        return EndpointReply(msgspec.json.encode(parsed).decode(), parsed)  # without its indents and \u escapes
     except (ValueError, RecursionError):
         return EndpointReply(text, None)
-    return EndpointReply(msgspec.json.encode(parsed).decode(), parsed)  # without its indents and \u escapes
 
 
 def _request(endpoint: Endpoint, fields: Arguments) -> tuple[str, bytes]:

@@ -64,6 +64,8 @@ def _typed(parameter: Parameter, value: object) -> object:
                 return {"true": True, "false": False}[text.lower()]
             case "integer" if len(text) < 25:
                 return int(text.removesuffix(".0"))
+            case "number" if re.fullmatch(r"-?[0-9]{1,24}", text):
+                return int(text)  # a float would change the last digits of a long one
             case "number" if math.isfinite(number := float(text)):
                 return int(number) if number.is_integer() else number
             case "string" if parameter.choices and text not in parameter.choices:
