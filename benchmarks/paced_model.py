@@ -50,7 +50,7 @@ def _chunk(**fields: Any) -> bytes:
     return f"data: {json.dumps(chunk, ensure_ascii=False)}\n\n".encode()
 
 
-def _delta(finish_reason: str | None = None, **delta: str) -> bytes:
+def delta(finish_reason: str | None = None, **delta: str) -> bytes:
     return _chunk(choices=[{"index": 0, "delta": delta, "finish_reason": finish_reason}])
 
 
@@ -67,17 +67,17 @@ class PacedModel:
             raise web.HTTPBadRequest(text="The question has no script tag.")
         script = Script(tokens=int(tag[1]), token_chars=int(tag[2]), gap_ms=int(tag[3]))
 
-        ending = _delta("stop")
+        ending = delta("stop")
         if body.get("stream_options", {}).get("include_usage"):
             prompt = (request.content_length or 0) // 4
             usage = {"prompt_tokens": prompt, "completion_tokens": script.tokens}
             ending += _chunk(choices=[], usage=usage | {"total_tokens": prompt + script.tokens})
 
         response = web.StreamResponse(headers={"Content-Type": "text/event-stream"})
-        token, hurried = _delta(content=script.token), self.hurried
+        token, hurried = delta(content=script.token), self.hurried
         with suppress(ConnectionError):
             await response.prepare(request)
-            await response.write(_delta(role="assistant", content=script.token))
+            await response.write(delta(role="assistant", content=script.token))
             for _ in range(script.tokens - 1):
                 with suppress(TimeoutError):
                     async with asyncio.timeout(script.gap_ms / 1000):
