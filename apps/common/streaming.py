@@ -32,13 +32,19 @@ class EventStreamResponse(HttpResponseBase):
     streaming = True
 
     def __init__(
-        self, frames: AsyncGenerator[bytes, None], on_close: Callable[[], None], *, outlives_client: bool = False
+        self,
+        frames: AsyncGenerator[bytes, None],
+        on_close: Callable[[], None],
+        *,
+        outlives_client: bool = False,
+        comments: bool = True,
     ) -> None:
         headers = {"Cache-Control": "no-cache", "X-Accel-Buffering": "no"}
         super().__init__(content_type="text/event-stream;charset=UTF-8", headers=headers)
         self.frames = frames
         self.on_close = on_close
         self.outlives_client = outlives_client
+        self.comments = comments  # whether its reader takes them, to keep a silent stream open
 
 
 class StreamingHandler(Handler):
@@ -85,7 +91,7 @@ class StreamingHandler(Handler):
 class _Stream:
     """Sends each frame as it comes. Silence gets a comment line."""
 
-    __slots__ = ("_comment", "_last_sent", "_loop", "_pump", "_send", "_sending", "_timer")
+    __slots__ = ("_comment", "_comments", "_last_sent", "_loop", "_pump", "_send", "_sending", "_timer")
 
     def __init__(self, send: Send) -> None:
         self._send = send
@@ -94,6 +100,7 @@ class _Stream:
         self._sending = False
 
     async def run(self, response: EventStreamResponse, receive: Receive) -> None:
+        self._comments = response.comments
         self._pump = self._loop.create_task(self._send_frames(response))
         hang_up = asyncio.ensure_future(receive())  # after the body, the only message left is the disconnect
         if not response.outlives_client:
@@ -131,7 +138,7 @@ class _Stream:
         if self._sending and silent > settings.TOKEN_GAP_TIMEOUT:
             self._stop()  # the client has stopped reading
             return
-        if silent >= interval and not self._sending:
+        if silent >= interval and self._comments and not self._sending:
             message = {"type": "http.response.body", "body": sse.KEEP_ALIVE, "more_body": True}
             self._comment = asyncio.ensure_future(self._send(message))
             self._last_sent = self._loop.time()

@@ -62,7 +62,7 @@ async def endpoint(request: HttpRequest, token: str) -> HttpResponseBase:
     else:
         reply = _answer_again(account, visit, question)
     # If 七鱼 hangs up it will ask again, and must then get this answer.
-    return EventStreamResponse(encode(reply, visit.session_id), on_close, outlives_client=True)
+    return EventStreamResponse(encode(reply, visit.session_id), on_close, outlives_client=True, comments=False)
 
 
 def _verify(account: Account, request: HttpRequest) -> set[str]:
