@@ -11,6 +11,7 @@ from dotenv import load_dotenv
 
 from apps.providers.dialects import DIALECTS
 from meow import environment as env
+from meow import themes
 
 django_stubs_ext.monkeypatch()
 load_dotenv(".env", interpolate=False, encoding="utf-8-sig")
@@ -168,7 +169,9 @@ INSTALLED_APPS = [
     "apps.knowledge",
     "apps.agents",
     "apps.qiyu",
-    "django.contrib.admin",
+    "apps.insights",
+    "unfold.apps.BasicAppConfig",
+    "meow.admin_config.StaffAdminConfig",
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.messages",
@@ -183,6 +186,7 @@ MIDDLEWARE = [
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.locale.LocaleMiddleware",
+    "apps.tenants.site.middleware.site_pages",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
@@ -206,7 +210,11 @@ TEMPLATES = [
     }
 ]
 STATIC_URL = "/static/"
+STATICFILES_DIRS = [BASE_DIR / "static"]
 WHITENOISE_USE_FINDERS = True  # no collectstatic step
+
+UNFOLD, CONSOLE = themes.STAFF, themes.CONSOLE
+CSRF_FAILURE_VIEW = "apps.tenants.site.console.csrf_failure"
 
 AUTH_USER_MODEL = "tenants.User"
 AUTH_PASSWORD_VALIDATORS = [
@@ -216,6 +224,7 @@ AUTH_PASSWORD_VALIDATORS = [
 
 LANGUAGE_CODE = "zh-hans"
 LANGUAGES = [("zh-hans", "简体中文"), ("en", "English")]
+LANGUAGE_COOKIE_AGE = 365 * 24 * 3600
 LOCALE_PATHS = [BASE_DIR / "locale"]
 TIME_ZONE = "Asia/Shanghai"
 

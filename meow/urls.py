@@ -14,6 +14,7 @@ from apps.providers import api as providers
 from apps.qiyu import views as qiyu
 from apps.qiyu.api import cards, robots
 from apps.tenants import api as tenants
+from apps.tenants.site.console import console
 
 # Served by the slim handler, with no middleware: see apps.common.streaming.
 streaming_urlpatterns = [
@@ -56,10 +57,11 @@ api_urlpatterns = [
 ]
 
 urlpatterns = [
-    path("", RedirectView.as_view(url="/docs")),
+    path("", RedirectView.as_view(url="/console/")),
     path("v1/", include(api_urlpatterns)),
     path("openapi.json", SpectacularJSONAPIView.as_view(), name="schema"),
     path("docs", SpectacularSwaggerView.as_view()),
+    path("console/", console.urls),
     path("admin/", admin.site.urls),
 ]
 

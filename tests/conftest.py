@@ -31,3 +31,4 @@ def pytest_configure(config):
     os.environ.update(shared.deployment.settings, DJANGO_SETTINGS_MODULE="meow.settings")
     django.setup()
     config.pluginmanager.import_plugin("tests.support.fixtures")
+    config.pluginmanager.import_plugin("tests.support.console")

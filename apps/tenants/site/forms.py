@@ -1,0 +1,97 @@
+"""Forms of both sites: styled alike, and leaving checks and writes to the actions that the REST API calls too."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from django import forms
+from django.core.exceptions import ValidationError
+from django.db import models
+from unfold import widgets
+
+from apps.common.errors import RefusalError
+from apps.tenants.site.access import Member
+
+_CLASSES: tuple[tuple[Any, list[str]], ...] = (
+    ((forms.HiddenInput, forms.FileInput), []),
+    (forms.CheckboxSelectMultiple, widgets.CHECKBOX_CLASSES),
+    (forms.RadioSelect, widgets.RADIO_CLASSES),
+    (forms.CheckboxInput, widgets.SWITCH_CLASSES),
+    (forms.Select, widgets.SELECT_CLASSES),
+    (forms.Textarea, widgets.TEXTAREA_CLASSES),
+    (forms.widgets.Input, widgets.INPUT_CLASSES),
+)
+_THEMED: dict[Any, Any] = {
+    forms.Select: widgets.UnfoldAdminSelectWidget,
+    forms.CheckboxSelectMultiple: widgets.UnfoldAdminCheckboxSelectMultipleWidget,
+    forms.RadioSelect: widgets.UnfoldAdminRadioSelectWidget,
+}
+
+
+class MomentInput(forms.DateTimeInput):
+    """The browser's own picker, in the tenant's zone."""
+
+    input_type = "datetime-local"
+
+    def __init__(self, attrs: dict[str, Any] | None = None) -> None:
+        super().__init__(attrs, format="%Y-%m-%dT%H:%M")
+
+
+class Styled(forms.BaseForm):
+    """Mix it in first. Plain Django widgets get the theme's look."""
+
+    # Where an action's name for a field is not the form's.
+    error_fields: dict[str, str] = {}
+
+    def __getitem__(self, name: str) -> forms.BoundField:
+        field = self.fields.get(name)
+        if field and "class" not in field.widget.attrs:  # styled late, since fields are added after __init__ too
+            if themed := _THEMED.get(type(field.widget)):
+                attrs, field.widget = field.widget.attrs, themed()
+                field.widget.attrs |= attrs
+                field.widget.choices = field.choices  # type: ignore[attr-defined]
+            elif classes := next((classes for kind, classes in _CLASSES if isinstance(field.widget, kind)), None):
+                field.widget.attrs["class"] = " ".join(classes)
+        return super().__getitem__(name)
+
+    def show_refusal(self, refusal: ValidationError) -> None:
+        by_field = refusal.message_dict if hasattr(refusal, "error_dict") else {"": refusal.messages}
+        for name, problems in by_field.items():
+            shown = self.error_fields.get(name) or (name if name in self.fields else name.removesuffix("_id"))
+            self.add_error(shown if shown in self.fields else None, problems)
+
+    @contextmanager
+    def showing_refusals(self) -> Iterator[None]:
+        """Call an action inside it, and return on success. A refusal goes on the form, which keeps what was typed."""
+        try:
+            yield
+        except ValidationError as refusal:
+            self.show_refusal(refusal)
+        except RefusalError as refusal:
+            self.add_error(None, refusal.message)
+
+
+class PageForm(Styled, forms.Form):
+    pass
+
+
+class RowForm(Styled, forms.ModelForm[Any]):
+    """Describes a change to a row. It never touches the row itself."""
+
+    # Set for each request by `ConsoleAdmin`.
+    member: Member
+    refusal: ValidationError | None = None
+
+    def changes(self) -> dict[str, Any]:
+        """As an action takes them: a chosen row becomes its id."""
+        changes = {}
+        for name, value in self.cleaned_data.items():
+            if type(self.fields[name]) is forms.ModelChoiceField:
+                changes[f"{name}_id"] = value.pk if isinstance(value, models.Model) else None
+            else:
+                changes[name] = value
+        return changes
+
+    def _post_clean(self) -> None:
+        if self.refusal:
+            self.show_refusal(self.refusal)
