@@ -9,6 +9,7 @@ from rest_framework.routers import SimpleRouter
 from apps.agents.api import configuration, sessions, tools, usage
 from apps.common import errors, health
 from apps.gateway import views as gateway
+from apps.insights.playground import streams as playground
 from apps.knowledge.api import documents, faqs, search, sources
 from apps.providers import api as providers
 from apps.qiyu import views as qiyu
@@ -20,6 +21,9 @@ from apps.tenants.site.console import console
 streaming_urlpatterns = [
     path("v1/agent", gateway.agent),
     re_path(r"^qiyu/(?P<token>[\w-]{1,100})/?$", qiyu.endpoint),
+    path("console/playground/chat", playground.chat),
+    path("console/playground/chat/<uuid:pk>", playground.chat),
+    path("console/playground/qiyu/<uuid:pk>", playground.visit),
     path("healthz", health.healthz),
     path("readyz", health.readyz),
 ]
