@@ -5,9 +5,10 @@ import os
 import sys
 
 import django
-from channels.routing import ProtocolTypeRouter
+from channels.routing import ProtocolTypeRouter, URLRouter
 from channels.security.websocket import WebsocketDenier
 from django.conf import settings
+from django.urls import re_path
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "meow.settings")
 django.setup(set_prefix=False)
@@ -18,12 +19,13 @@ from apps.common.edge import Application, Edge, Receive, Scope, Send  # noqa: E4
 from apps.common.pages import PageHandler  # noqa: E402
 from apps.common.streaming import StreamingHandler  # noqa: E402
 from apps.knowledge.search import indexes  # noqa: E402
-from meow.urls import UPLOAD_PATHS, streaming_urlpatterns  # noqa: E402
+from meow.urls import UPLOAD_PATHS, streaming_urlpatterns, websocket_urlpatterns  # noqa: E402
 
 _FORM_OVERHEAD = 4096
 
 page_handler = PageHandler()
 slim_handler = StreamingHandler(streaming_urlpatterns)
+socket_handler = URLRouter([*websocket_urlpatterns, re_path("", WebsocketDenier.as_asgi())])
 
 
 def route(path: str) -> tuple[Application, int]:
@@ -42,7 +44,7 @@ async def lifespan(scope: Scope, receive: Receive, send: Send) -> None:
     await send({"type": "lifespan.shutdown.complete"})
 
 
-application = ProtocolTypeRouter({"http": Edge(route), "websocket": WebsocketDenier.as_asgi(), "lifespan": lifespan})
+application = ProtocolTypeRouter({"http": Edge(route), "websocket": socket_handler, "lifespan": lifespan})
 
 indexes.start_watching()
 sys.setswitchinterval(0.001)  # so that a thread which is indexing holds up a stream for no longer

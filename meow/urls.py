@@ -11,6 +11,7 @@ from apps.common import errors, health
 from apps.gateway import views as gateway
 from apps.insights.playground import streams as playground
 from apps.knowledge.api import documents, faqs, search, sources
+from apps.knowledge.console.progress import ProgressConsumer
 from apps.providers import api as providers
 from apps.qiyu import views as qiyu
 from apps.qiyu.api import cards, robots
@@ -28,8 +29,12 @@ streaming_urlpatterns = [
     path("readyz", health.readyz),
 ]
 
+websocket_urlpatterns = [path("console/documents/progress/", ProgressConsumer.as_asgi())]
+
 # Their bodies may be as large as an upload.
-UPLOAD_PATHS = re.compile(r"/v1/kb/(documents(/[^/]+)?|faqs/import)")
+UPLOAD_PATHS = re.compile(
+    r"/v1/kb/(documents(/[^/]+)?|faqs/import)|/console/(documents/(add|upload|[^/]+/replace)|faqs/import)/"
+)
 
 router = SimpleRouter(trailing_slash=False)
 router.register("personas", configuration.PersonaViewSet, "persona")

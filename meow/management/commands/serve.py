@@ -10,6 +10,7 @@ from django.conf import settings
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 from django.db import connection
 
+from apps.knowledge.console.progress import MAX_MESSAGE_BYTES
 from meow.demo import prepare_demo
 from meow.http_protocol import HttpProtocol
 from meow.schema import migrate
@@ -85,7 +86,8 @@ def _run_uvicorn(host: str, port: int, workers: int) -> None:
         backlog=_BACKLOG,
         loop="uvloop",
         http=HttpProtocol,
-        ws="none",
+        ws="websockets-sansio",
+        ws_max_size=MAX_MESSAGE_BYTES,
         lifespan="on",
         log_config=None,
         access_log=False,
