@@ -34,6 +34,7 @@ def prepare_demo(origin: str) -> str:
     key = keys.PREFIX + salted_hmac("demo key", "", settings.SECRET_KEY, algorithm="sha256").hexdigest()[:48]
     if Tenant.objects.filter(pk=ACTOR.tenant_id).exists():
         lines = ["The logins were shown on the first start. `meow changepassword USERNAME` sets a new password."]
+        lines += [f"Staff admin    {origin}/admin/", f"Shop's console {origin}/console/"]
     else:
         lines = _create(key, origin)
         _ingest_now()
@@ -63,7 +64,7 @@ def _create(key: str, origin: str) -> list[str]:
     return [
         "These passwords are shown only now.",
         f"Staff admin    {origin}/admin/  username: {staff.user.username}  password: {staff.password}",
-        f"Shop's owner   username: {owner.user.username}  password: {owner.password}",
+        f"Shop's console {origin}/console/  username: {owner.user.username}  password: {owner.password}",
     ]
 
 

@@ -7,7 +7,7 @@ import tempfile
 from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
-from urllib.parse import urlsplit
+from urllib.parse import SplitResult, urlsplit
 
 from django.core.exceptions import ImproperlyConfigured
 
@@ -51,6 +51,13 @@ def url(name: str, schemes: tuple[str, ...] = ("https", "http")) -> str:
         if not value or urlsplit(value).scheme in schemes:
             return value
     raise ImproperlyConfigured(f"{name} must be a URL that starts with {schemes[0]}://.")
+
+
+def server(name: str) -> SplitResult:
+    with suppress(ValueError):
+        if (parts := urlsplit(text(name))).hostname and parts.port != 0:
+            return parts
+    raise ImproperlyConfigured(f"{name} has a bad host or port. Percent-encode any / ? or # in its password.")
 
 
 def folder(name: str, default: str) -> Path:

@@ -3,6 +3,7 @@
 import sys
 from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 
 import dj_database_url
 import django_stubs_ext
@@ -28,6 +29,23 @@ ALLOWED_HOSTS = list(env.items("MEOW_ALLOWED_HOSTS")) or ["*"]
 PUBLIC_URL = env.url("MEOW_PUBLIC_URL").rstrip("/")
 QIYU_API_URL = env.url("MEOW_QIYU_API_URL") or "https://qiyukf.com"
 OUTBOUND_ALLOW = env.items("MEOW_OUTBOUND_ALLOW")
+
+# Accounts
+
+SIGN_UP = env.flag("MEOW_SIGN_UP")
+SIGN_UP_TOKEN_QUOTA = env.integer("MEOW_SIGN_UP_TOKEN_QUOTA", 200_000, minimum=0)
+PASSWORD_RESET_TIMEOUT = 24 * 3600
+EMAIL_URL = env.url("MEOW_EMAIL_URL", ("smtps", "smtp"))
+if EMAIL_URL:
+    _smtp = env.server("MEOW_EMAIL_URL")
+    EMAIL_USE_SSL = _smtp.scheme == "smtps"
+    EMAIL_USE_TLS = not EMAIL_USE_SSL and bool(_smtp.username)  # a password never travels in the clear
+    EMAIL_HOST, EMAIL_PORT = _smtp.hostname, _smtp.port or (465 if EMAIL_USE_SSL else 587 if EMAIL_USE_TLS else 25)
+    EMAIL_HOST_USER, EMAIL_HOST_PASSWORD = unquote(_smtp.username or ""), unquote(_smtp.password or "")
+    EMAIL_TIMEOUT = 15
+    DEFAULT_FROM_EMAIL = env.text("MEOW_EMAIL_FROM")
+    if "@" not in DEFAULT_FROM_EMAIL:
+        raise ImproperlyConfigured("MEOW_EMAIL_URL is set, so MEOW_EMAIL_FROM must be the sender's address.")
 
 # The platform's model channel
 
@@ -84,6 +102,7 @@ MAX_TENANT_STREAMS = env.integer("MEOW_MAX_TENANT_STREAMS", 6000)
 MAX_UPLOAD_BYTES = env.integer("MEOW_MAX_UPLOAD_BYTES", 50 * 2**20)
 MAX_UNPACKED_MB = env.integer("MEOW_MAX_UNPACKED_MB", 500)
 MAX_CHUNKS = env.integer("MEOW_MAX_CHUNKS", 500_000)
+MAX_EXPORT_TURNS = env.integer("MEOW_MAX_EXPORT_TURNS", 10_000)
 MAX_IMPORT_ROWS = env.integer("MEOW_MAX_IMPORT_ROWS", 20_000)
 READ_MEMORY_MB = env.integer("MEOW_READ_MEMORY_MB", 2048)
 READ_TIMEOUT = env.seconds("MEOW_READ_TIMEOUT", 300)
@@ -153,7 +172,7 @@ else:
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 CELERY_BEAT_SCHEDULE = {
     task: {"task": task, "schedule": seconds, "options": {"expires": 3 * seconds}}
-    for task, seconds in {"knowledge.sweep": 3, "qiyu.forget_old": 30}.items()
+    for task, seconds in {"knowledge.sweep": 3, "insights.erase_tenants": 3, "qiyu.forget_old": 30}.items()
 }
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
@@ -217,6 +236,7 @@ UNFOLD, CONSOLE = themes.STAFF, themes.CONSOLE
 CSRF_FAILURE_VIEW = "apps.tenants.site.console.csrf_failure"
 
 AUTH_USER_MODEL = "tenants.User"
+AUTHENTICATION_BACKENDS = ["apps.tenants.authentication.ThrottledBackend"]
 AUTH_PASSWORD_VALIDATORS = [
     {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
     for name in ("UserAttributeSimilarity", "MinimumLength", "CommonPassword", "NumericPassword")

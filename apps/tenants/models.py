@@ -6,17 +6,19 @@ from django.conf import settings
 from django.contrib.auth.models import AbstractUser
 from django.core.exceptions import ValidationError
 from django.db import models
+from django.db.models.functions import Lower
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from apps.common.ids import new_id
+from apps.tenants import operations  # noqa: F401 (more models)
 from apps.tenants.scoping import ScopedManager
 
-_timezones = cache(available_timezones)
+timezone_names = cache(available_timezones)
 
 
 def validate_timezone(name: str) -> None:
-    if name not in _timezones():
+    if name not in timezone_names():
         raise ValidationError(_("Unknown time zone. Use a name such as Asia/Shanghai."))
 
 
@@ -57,6 +59,22 @@ class Tenant(Identified):
 class User(AbstractUser):
     id = models.UUIDField(primary_key=True, default=new_id, editable=False)
 
+    class Meta:
+        verbose_name = _("user")
+        verbose_name_plural = _("users")
+        constraints = [
+            models.UniqueConstraint(
+                Lower("email"),
+                condition=~models.Q(email=""),
+                name="one_user_per_email",
+                violation_error_message=_("Another account has this e-mail address."),
+            )
+        ]
+
+    @classmethod
+    def with_email(cls, email: str) -> Self | None:
+        return cls.objects.exclude(email="").filter(email__iexact=email).first()
+
 
 class TenantOwned(Identified):
     """A row of one tenant. It is queried only with a scope, and refers only to that tenant's rows."""
@@ -89,14 +107,37 @@ class Membership(TenantOwned):
         EDITOR = "editor", _("editor")
         VIEWER = "viewer", _("viewer")
 
-    user = models.ForeignKey(User, models.CASCADE, related_name="memberships")
-    role = models.CharField(max_length=10, choices=Role)
+    MEANINGS: ClassVar[dict[str, Any]] = {
+        Role.OWNER: _("Edits everything, and manages members, settings, API keys and the own channel."),
+        Role.EDITOR: _("Edits knowledge, Apps, personas and Qiyu robots."),
+        Role.VIEWER: _("Reads, and changes nothing. Phone and ID numbers in conversations are masked."),
+    }
+
+    user = models.ForeignKey(User, models.CASCADE, related_name="memberships", verbose_name=_("user"))
+    role = models.CharField(_("role"), max_length=10, choices=Role)
 
     class Meta:
+        verbose_name = _("member")
+        verbose_name_plural = _("members")
         constraints = [models.UniqueConstraint(fields=["tenant", "user"], name="one_membership_per_user")]
 
     def __str__(self) -> str:
-        return f"{self.user} ({self.role})"
+        return str(self.user)
+
+
+class Invitation(TenantOwned):
+    name = models.CharField(_("name"), max_length=100)
+    role = models.CharField(_("role"), max_length=10, choices=Membership.Role)
+    maker = models.ForeignKey(Membership, models.CASCADE, related_name="invitations")
+    digest = models.CharField(max_length=64, unique=True)
+    expires_at = models.DateTimeField()
+
+    class Meta:
+        verbose_name = _("invitation")
+        verbose_name_plural = _("invitations")
+
+    def __str__(self) -> str:
+        return self.name
 
 
 class AuditEntry(TenantOwned):
@@ -110,4 +151,7 @@ class AuditEntry(TenantOwned):
     request_id = models.CharField(max_length=32, blank=True)
 
     class Meta:
-        indexes = [models.Index(fields=["tenant", "id"], name="audit_by_tenant")]
+        indexes = [
+            models.Index(fields=["tenant", "id"], name="audit_by_tenant"),
+            models.Index(fields=["tenant", "actor", "action"], name="audit_filters"),
+        ]

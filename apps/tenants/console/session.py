@@ -1,5 +1,8 @@
 """Logging in and out, and choosing a tenant and a language."""
 
+from typing import Any
+
+from django.conf import settings
 from django.contrib.auth.forms import AuthenticationForm
 from django.contrib.auth.views import LoginView, LogoutView
 from django.http import Http404, HttpResponseBase
@@ -14,12 +17,15 @@ from apps.tenants.site.forms import Styled
 
 
 class LoginForm(Styled, AuthenticationForm):
-    pass
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.fields["username"].label = _("User name or e-mail address")
+        self.error_messages = {**self.error_messages, "invalid_login": _("The account or the password is wrong.")}
 
 
 @console.page("login/", "login", read=None)
 def login(request: ConsoleRequest) -> HttpResponseBase:
-    context = {**console.each_context(request), "title": _("Log in")}
+    context = {**console.each_context(request), "title": _("Log in"), "can_sign_up": settings.SIGN_UP}
     options = {"template_name": "console/login.html", "next_page": "console:index", "extra_context": context}
     return LoginView.as_view(form_class=LoginForm, **options)(request)
 

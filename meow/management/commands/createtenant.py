@@ -1,6 +1,7 @@
 import json
 from typing import Any
 
+from django.conf import settings
 from django.core.exceptions import ValidationError
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 from django.db import transaction
@@ -40,4 +41,6 @@ class Command(BaseCommand):
             "username": owner.user.username,
             "password": owner.password,
         }
-        self.stdout.write(json.dumps(made) if as_json else "\n".join(f"{label:10} {made[label]}" for label in made))
+        lines = [f"{label:10} {value}" for label, value in made.items()]
+        lines.append(f"The owner logs in at {settings.PUBLIC_URL}/console/")
+        self.stdout.write(json.dumps(made) if as_json else "\n".join(lines))
