@@ -11,6 +11,7 @@ from apps.agents import keys
 from apps.agents.conversations import conversation_id, turns_of
 from apps.agents.models import AgentSettings, ApiKey, App, Persona, Turn
 from apps.agents.tools.registry import tool_names
+from apps.common.masking import mask
 from apps.knowledge.actions.sources import check_collections
 from apps.providers.channels import offered_models
 from apps.tenants import audit
@@ -80,14 +81,18 @@ def revoke_key(actor: Actor, key: ApiKey) -> None:
     audit.save(actor, key, {"revoked_at": timezone.now()}, verb="revoke")
 
 
-@transaction.atomic
 def delete_conversation(actor: Actor, app_id: UUID | None, session_id: str) -> None:
-    """Removes every turn of it, failed ones too. The ledger keeps what they cost."""
-    conversation = conversation_id(actor.tenant_id, app_id, session_id)
+    delete_turns(actor, conversation_id(actor.tenant_id, app_id, session_id), session_id)
+
+
+@transaction.atomic
+def delete_turns(actor: Actor, conversation: UUID, session_id: str) -> None:
+    """Removes every turn of a conversation, failed ones too. The ledger keeps what they cost."""
     deleted, _by_model = turns_of(actor.tenant_id, conversation).delete()
     if not deleted:
         raise Turn.DoesNotExist
-    audit.log(actor, "conversation.delete", conversation, session_id)
+    # A session id may be a visitor's phone number, which must not outlive the conversation.
+    audit.log(actor, "conversation.delete", conversation, mask(session_id))
 
 
 def _check_model(actor: Actor, current: str | None, changes: Changes) -> None:

@@ -12,6 +12,11 @@ def new_id() -> UUID:
     return UUID(int=milliseconds << 80 | 7 << 76 | fraction << 64 | 2 << 62 | random)
 
 
+def first_id_at(seconds: float) -> UUID:
+    """Sorts before every id that `new_id` makes from this Unix time on."""
+    return UUID(int=int(seconds * 1000) << 80)
+
+
 def derived_id(*parts: object) -> UUID:
     """The same id for the same parts, for rows that are addressed by several values."""
     joined = "".join(f"{len(text)}:{text}" for text in map(str, parts))

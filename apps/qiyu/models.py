@@ -137,7 +137,7 @@ class HandOff(TenantOwned):
 
     class Meta:
         indexes = [
-            models.Index(fields=["tenant", "is_test", "created_at", "reason", "app_id"], name="handoffs_by_time")
+            models.Index(fields=["tenant", "is_test", "reason", "created_at", "app_id"], name="handoffs_by_reason")
         ]
 
 

@@ -1,5 +1,16 @@
 from apps.agents.models.configuration import AgentSettings, ApiKey, App, Persona
-from apps.agents.models.records import DailyUsage, LedgerEntry, Payer, Turn
+from apps.agents.models.records import DailyTurns, DailyUsage, LedgerEntry, Payer, Turn
 from apps.agents.models.tools import BusinessTool
 
-__all__ = ["AgentSettings", "ApiKey", "App", "BusinessTool", "DailyUsage", "LedgerEntry", "Payer", "Persona", "Turn"]
+__all__ = [
+    "AgentSettings",
+    "ApiKey",
+    "App",
+    "BusinessTool",
+    "DailyTurns",
+    "DailyUsage",
+    "LedgerEntry",
+    "Payer",
+    "Persona",
+    "Turn",
+]

@@ -31,9 +31,9 @@ class Turn(TokenCounts, TenantOwned):
     """A question and its reply in one row, so a history never holds half a pair. `created_at` is when it ended."""
 
     class Outcome(models.TextChoices):
-        COMPLETED = "completed"
-        FAILED = "failed"
-        ABANDONED = "abandoned"
+        COMPLETED = "completed", _("answered")
+        FAILED = "failed", _("failed")
+        ABANDONED = "abandoned", _("the visitor left")
 
     class Origin(models.TextChoices):
         API = "api", "API"
@@ -76,7 +76,30 @@ class Turn(TokenCounts, TenantOwned):
         indexes = [
             models.Index(fields=["tenant", "id"], name="turns_by_tenant"),
             models.Index(fields=["conversation_id", "tenant", "outcome", "created_at"], name="turns_by_conversation"),
+            models.Index(fields=["tenant", "session_id", "id"], name="turns_by_session"),
         ]
+
+
+class DailyTurns(models.Model):
+    """The turns' sums by App and day in the tenant's zone, without tests. Deleting a conversation leaves them."""
+
+    id = models.UUIDField(primary_key=True)  # derived from tenant, day and App
+    tenant = models.ForeignKey(Tenant, models.CASCADE, related_name="+", db_index=False)
+    app_id = models.UUIDField(null=True)
+    day = models.DateField()
+    turns = models.BigIntegerField()
+    tokens = models.BigIntegerField()
+    failures = models.BigIntegerField()
+    fallbacks = models.BigIntegerField()
+    searches = models.BigIntegerField()  # turns that looked for knowledge
+    hits = models.BigIntegerField()
+    first_tokens = models.BigIntegerField()  # turns that had one
+    first_token_ms = models.BigIntegerField()
+
+    objects: ClassVar[ScopedManager[Self]] = ScopedManager()
+
+    class Meta:
+        indexes = [models.Index(fields=["tenant", "day"], name="daily_turns_by_tenant")]
 
 
 class AppendOnlyError(RuntimeError):

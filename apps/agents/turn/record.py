@@ -52,8 +52,9 @@ class TurnRecord:
         entries, timezone = self._ledger_entries(), self.request.profile.timezone
         try:
             with transaction.atomic():
-                _insert_turn(self._turn(outcome, entries))
+                _insert_turn(turn := self._turn(outcome, entries))
                 ledger.append(entries, timezone)
+                ledger.add_to_figures(turn, timezone)
         except OUTAGES:
             raise
         except Exception as error:

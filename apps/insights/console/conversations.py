@@ -1,0 +1,124 @@
+"""Searching, reading, exporting and deleting conversations. A conversation's address is that of any of its turns."""
+
+from collections.abc import Callable
+from typing import Any
+from uuid import UUID
+
+from django.conf import settings
+from django.contrib import messages
+from django.http import HttpResponse, HttpResponseBase, HttpResponseRedirect
+from django.urls import reverse
+from django.utils import timezone
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
+
+from apps.agents.models import Turn
+from apps.common.spreadsheets import spreadsheet_response
+from apps.insights.console.conversations_form import SearchForm
+from apps.insights.transcripts import Shown, delete_conversation_of, shown_turns, window_around
+from apps.tenants.site.access import ConsoleRequest, Role
+from apps.tenants.site.console import console
+
+_PAGE_SIZE = 50
+_COLUMNS: list[tuple[Any, Callable[[Shown], object]]] = [
+    (gettext_lazy("Time"), lambda row: timezone.make_naive(row.turn.created_at)),
+    (gettext_lazy("App"), lambda row: row.app),
+    (gettext_lazy("Came from"), lambda row: row.turn.get_origin_display()),
+    (gettext_lazy("Session ID"), lambda row: row.session),
+    (gettext_lazy("Visitor ID"), lambda row: row.visitor),
+    (gettext_lazy("Question"), lambda row: row.question),
+    (gettext_lazy("Answer"), lambda row: row.reply),
+    (gettext_lazy("Outcome"), lambda row: row.turn.get_outcome_display()),
+    (gettext_lazy("Cause of failure"), lambda row: row.failure),
+    (gettext_lazy("Hand-off"), lambda row: f"{row.hand_off} {row.hand_off_detail}".strip()),
+    (gettext_lazy("Cited"), lambda row: "\n".join(dict.fromkeys(title for _id, _seq, title in row.citations))),
+    (gettext_lazy("Tools"), lambda row: ", ".join(tool["name"] for tool in row.turn.tools)),
+    (gettext_lazy("Channel"), lambda row: row.channel),
+    (gettext_lazy("Model"), lambda row: row.turn.model),
+    (gettext_lazy("Tokens"), lambda row: row.turn.input_tokens + row.turn.output_tokens),
+    (gettext_lazy("First word (ms)"), lambda row: row.turn.first_token_ms),
+    (gettext_lazy("Whole answer (ms)"), lambda row: row.turn.total_ms),
+]
+
+
+@console.page("conversations/", "conversations")
+def conversations(request: ConsoleRequest) -> HttpResponse:
+    form = SearchForm(request.member, request.GET)
+    if not form.is_valid():
+        return _list(request, form)
+    search = form.search()
+    ids, resume_before = search.step(_PAGE_SIZE, form.cleaned_data["before"])
+    is_cut_short = resume_before is not None and len(ids) < _PAGE_SIZE
+    reached = Turn.objects.for_tenant(search.tenant.id).filter(pk=resume_before).values_list("created_at", flat=True)
+    return _list(
+        request,
+        form,
+        has_looked=True,
+        rows=list(shown_turns(search.tenant.id, ids, search.masked)),
+        resume_before=resume_before,
+        looked_back_to=reached.first() if is_cut_short else None,
+    )
+
+
+@console.page("conversations/export/", "conversations_export")
+def export(request: ConsoleRequest) -> HttpResponseBase:
+    form = SearchForm(request.member, request.GET)
+    if form.is_valid():
+        with form.showing_refusals():
+            search = form.search()
+            turns = shown_turns(search.tenant.id, search.everything(), search.masked)
+            return spreadsheet_response(
+                "csv" if request.GET.get("format") == "csv" else "xlsx",
+                f"{_('Conversations')}-{timezone.localdate()}",
+                [str(heading) for heading, _read in _COLUMNS],
+                ([read(row) for _heading, read in _COLUMNS] for row in turns),
+            )
+    return _list(request, form, status=400)
+
+
+def _list(request: ConsoleRequest, form: SearchForm, **context: Any) -> HttpResponse:
+    more = [form[name] for name in form.fields if name not in ("text", "before")]
+    return console.render(
+        request,
+        "console/insights/conversations.html",
+        _("Conversations"),
+        form=form,
+        more_fields=more,
+        has_more=any(field.value() for field in more),
+        export_limit=settings.MAX_EXPORT_TURNS,
+        **context,
+    )
+
+
+@console.page("conversations/<uuid:pk>/", "conversation")
+def transcript(request: ConsoleRequest, pk: UUID) -> HttpResponse:
+    member = request.member
+    window = window_around(Turn.objects.for_tenant(member.tenant.id).get(pk=pk))
+    rows = list(shown_turns(member.tenant.id, window.ids, not member.can_edit))
+    return console.render(
+        request,
+        "console/insights/transcript.html",
+        _("Transcript"),
+        parent=(_("Conversations"), reverse("console:conversations")),
+        rows=rows,
+        chosen=next((row for row in rows if row.turn.id == pk), None),
+        pk=pk,
+        window=window,
+    )
+
+
+@console.page("conversations/<uuid:pk>/delete/", "conversation_delete", read=Role.EDITOR)
+def delete(request: ConsoleRequest, pk: UUID) -> HttpResponse:
+    turn = Turn.objects.for_tenant(request.member.tenant.id).get(pk=pk)
+    if request.method == "POST":
+        delete_conversation_of(request.member.actor, turn)
+        messages.success(request, _("Done."))
+        return HttpResponseRedirect(reverse("console:conversations"))
+    return console.render(
+        request,
+        "console/confirm.html",
+        _("Delete conversation"),
+        names=[f"{_('Session ID')} {turn.session_id}"],
+        warning=_("All its questions and answers are deleted, and the agent forgets them. Usage figures stay."),
+        back=reverse("console:conversation", args=[pk]),
+    )
