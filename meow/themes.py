@@ -39,7 +39,20 @@ CONSOLE = {
     "ACCOUNT": {"navigation": [{"title": _("My account"), "link": "/console/account/"}]},
     "SIDEBAR": {"navigation": "meow.themes.console_sidebar"},
 }
-STAFF = {**_SHARED, "SITE_TITLE": _("Meow staff admin"), "SITE_HEADER": _("Meow staff admin")}
+_STAFF_PAGES = [
+    (_("Home"), "home", "index"),
+    (_("Tenants"), "domain", "tenants_tenant_changelist"),
+    (_("Users"), "group", "tenants_user_changelist"),
+    (_("Platform channels"), "cable", "providers_platformchannel_changelist"),
+    (_("Usage"), "bar_chart", "usage"),
+    (_("Site settings"), "settings", "site_settings"),
+]
+STAFF = {
+    **_SHARED,
+    "SITE_TITLE": _("Meow staff admin"),
+    "SITE_HEADER": _("Meow staff admin"),
+    "SIDEBAR": {"navigation": "meow.themes.staff_sidebar"},
+}
 
 # Title, Material Symbols icon, URL name.
 _SIDEBAR: list[tuple[Any, list[tuple[Any, str, str]]]] = [
@@ -104,3 +117,10 @@ def console_sidebar(request: HttpRequest) -> list[dict[str, Any]]:
                 items.append({"title": str(title), "icon": icon, "link": link})
         groups.append({"title": str(heading), "items": items})
     return groups
+
+
+def staff_sidebar(request: HttpRequest) -> list[dict[str, Any]]:
+    items = [
+        {"title": str(title), "icon": icon, "link": reverse(f"admin:{name}")} for title, icon, name in _STAFF_PAGES
+    ]
+    return [{"items": items}]

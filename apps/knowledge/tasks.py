@@ -11,6 +11,7 @@ from apps.knowledge.ingestion import documents, queue, vectors
 from apps.knowledge.ingestion.leases import Lease, LeaseLostError, claim
 from apps.knowledge.models import Document, Job, Source
 from apps.knowledge.revisions import publishing
+from apps.tenants.operations import Heartbeat
 
 logger = logging.getLogger(__name__)
 
@@ -30,6 +31,7 @@ def work() -> None:
 def sweep() -> None:
     """Finds work that no message announces: a dead worker's, a lost message's, and a new embedding model's."""
     try:
+        Heartbeat.beat()
         if settings.EMBEDDING_MODEL:
             waiting = vectors.awaiting_vectors(Source.objects.across_tenants())
             queued = Job.objects.across_tenants().filter(kind=Job.Kind.EMBED).values("tenant_id")

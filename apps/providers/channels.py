@@ -51,7 +51,7 @@ def own_channel(tenant_id: UUID) -> Channel | None:
 
 
 def platform_channels() -> list[Channel]:
-    return [*_environment_channels(), *_PLATFORM.all()]
+    return [*environment_channels(), *_PLATFORM.all()]
 
 
 def channels_for_turn(tenant_id: UUID, model: str | None) -> list[Channel]:
@@ -69,7 +69,7 @@ def offered_models(tenant_id: UUID) -> list[str]:
 
 
 @cache
-def _environment_channels() -> tuple[Channel, ...]:
+def environment_channels() -> tuple[Channel, ...]:
     if not settings.LLM_BASE_URL:
         return ()
     channel = Channel(
