@@ -11,6 +11,7 @@ from apps.agents import keys
 from apps.agents.conversations import conversation_id, turns_of
 from apps.agents.models import AgentSettings, ApiKey, App, Persona, Turn
 from apps.agents.tools.registry import tool_names
+from apps.agents.versions import keep_version, versions_of
 from apps.common.masking import mask
 from apps.knowledge.actions.sources import check_collections
 from apps.providers.channels import offered_models
@@ -19,8 +20,10 @@ from apps.tenants.actions import update_tenant
 from apps.tenants.audit import Actor, Changes
 
 
+@transaction.atomic
 def save_persona(actor: Actor, persona: Persona, changes: Changes) -> Persona:
-    return audit.save(actor, persona, changes)
+    keep_version(actor, audit.save(actor, persona, changes))
+    return persona
 
 
 def delete_persona(actor: Actor, persona: Persona) -> None:
@@ -28,6 +31,7 @@ def delete_persona(actor: Actor, persona: Persona) -> None:
     audit.delete(actor, persona)
 
 
+@transaction.atomic
 def save_app(actor: Actor, app: App, changes: Changes) -> App:
     _check_model(actor, app.model, changes)
     known = tool_names(actor.tenant_id)
@@ -38,7 +42,17 @@ def save_app(actor: Actor, app: App, changes: Changes) -> App:
         ids = sorted({str(collection_id) for collection_id in chosen})
         check_collections(actor.tenant_id, [UUID(text) for text in ids if text not in (app.collection_ids or ())])
         changes = {**changes, "collection_ids": ids}
-    return audit.save(actor, app, changes)
+    keep_version(actor, audit.save(actor, app, changes))
+    return app
+
+
+def restore_prompt(actor: Actor, row: App | Persona, version_id: UUID) -> None:
+    """Saves the old text as a new version, so that this too can be undone."""
+    text = versions_of(row).get(pk=version_id).text
+    if isinstance(row, App):
+        save_app(actor, row, {"system_prompt": text})
+    else:
+        save_persona(actor, row, {"prompt": text})
 
 
 @transaction.atomic

@@ -1,6 +1,7 @@
 """How a tenant's agent behaves for one App, or for none: the settings and how they fall back."""
 
-from typing import Annotated, NamedTuple, TypeVar
+from enum import Enum, auto
+from typing import Annotated, Generic, NamedTuple, TypeVar
 from uuid import UUID
 
 from django.db.models import Exists, FilteredRelation, Q
@@ -17,6 +18,21 @@ DEFAULT_PERSONA = (
 )
 
 Value = TypeVar("Value")
+
+
+class Level(Enum):
+    """Where a value was set."""
+
+    APP = auto()
+    APP_PERSONA = auto()
+    REQUEST = auto()
+    TENANT = auto()
+    DEFAULT = auto()
+
+
+class Resolved(NamedTuple, Generic[Value]):
+    value: Value
+    level: Level
 
 
 class Profile(NamedTuple):
@@ -52,26 +68,39 @@ class Profile(NamedTuple):
 
     @property
     def model(self) -> str | None:
-        return _inherit(self.app_model, self.tenant_model)
+        return self.resolve_model().value
 
     @property
     def thinking(self) -> bool:
-        return bool(_inherit(self.app_thinking, self.tenant_thinking))
+        return bool(self.resolve_thinking().value)
 
     @property
     def temperature(self) -> float | None:
-        return _inherit(self.app_temperature, self.tenant_temperature)
+        return self.resolve_temperature().value
 
     def system_prompt(self, persona_id: str = "", persona: str = "") -> str:
+        return self.resolve_prompt(persona_id, persona).value
+
+    def resolve_model(self) -> Resolved[str | None]:
+        return _inherit(self.app_model, self.tenant_model)
+
+    def resolve_thinking(self) -> Resolved[bool | None]:
+        return _inherit(self.app_thinking, self.tenant_thinking)
+
+    def resolve_temperature(self) -> Resolved[float | None]:
+        return _inherit(self.app_temperature, self.tenant_temperature)
+
+    def resolve_prompt(self, persona_id: str = "", persona: str = "") -> Resolved[str]:
         """The first that is set. The App's come before the request's, so a caller cannot override them."""
-        return (
-            self.app_prompt
-            or self.app_persona_prompt
-            or self._library_prompt(persona_id)
-            or persona
-            or self.tenant_prompt
-            or DEFAULT_PERSONA
-        )
+        if self.app_prompt:
+            return Resolved(self.app_prompt, Level.APP)
+        if self.app_persona_prompt:
+            return Resolved(self.app_persona_prompt, Level.APP_PERSONA)
+        if requested := self._library_prompt(persona_id) or persona:
+            return Resolved(requested, Level.REQUEST)
+        if self.tenant_prompt:
+            return Resolved(self.tenant_prompt, Level.TENANT)
+        return Resolved(DEFAULT_PERSONA, Level.DEFAULT)
 
     def _library_prompt(self, persona_id: str) -> str | None:
         parsed = parse_id(persona_id) if persona_id else None
@@ -99,5 +128,7 @@ def load_profile(tenant_id: UUID, app_id: UUID | None) -> Profile | None:
     return profile if profile and profile.app_id == app_id else None
 
 
-def _inherit(own: Value | None, inherited: Value | None) -> Value | None:
-    return inherited if own is None else own
+def _inherit(own: Value | None, inherited: Value | None) -> Resolved[Value | None]:
+    if own is not None:
+        return Resolved(own, Level.APP)
+    return Resolved(inherited, Level.DEFAULT if inherited is None else Level.TENANT)

@@ -1,23 +1,15 @@
 from typing import Any
 
-from asgiref.sync import async_to_sync
-from django.db import connection
-from django.http import Http404
-from django.utils.translation import gettext as _
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from apps.providers import actions
-from apps.providers.channels import own_channel
 from apps.providers.dialects import DIALECTS
 from apps.providers.models import MAX_MODELS, TenantChannel, validate_base_url
-from apps.providers.probe import probe
+from apps.providers.own_probe import probe_own_channel
 from apps.tenants.api import TenantView
-from apps.tenants.limits import count_turn
-
-_PROBES_A_MINUTE = 30
 
 
 def _model_names(**options: Any) -> serializers.ListField:
@@ -78,12 +70,5 @@ class ProviderTestView(TenantView):
 
     @extend_schema(description="Sends one short message through the saved channel, and says what went wrong.")
     def post(self, request: Request) -> Response:
-        channel = own_channel(self.actor.tenant_id)
-        if channel is None:
-            raise Http404
-        model = self.validated_body().get("model")
-        if model and model not in channel.models:
-            raise serializers.ValidationError({"model": _("The channel does not list this model.")})
-        count_turn("probe", self.actor.tenant_id, _PROBES_A_MINUTE)
-        connection.close()  # a slow provider must not hold one of the pool's connections
-        return Response(self.get_serializer(async_to_sync(probe)(channel, model)).data)
+        result = probe_own_channel(self.actor.tenant_id, self.validated_body().get("model"))
+        return Response(self.get_serializer(result).data)

@@ -1,4 +1,4 @@
-from apps.agents.models.configuration import AgentSettings, ApiKey, App, Persona
+from apps.agents.models.configuration import AgentSettings, ApiKey, App, Persona, PromptVersion
 from apps.agents.models.records import DailyTurns, DailyUsage, LedgerEntry, Payer, Turn
 from apps.agents.models.tools import BusinessTool
 
@@ -12,5 +12,6 @@ __all__ = [
     "LedgerEntry",
     "Payer",
     "Persona",
+    "PromptVersion",
     "Turn",
 ]

@@ -19,8 +19,12 @@ def validate_temperature(value: float) -> None:
 
 
 class Persona(TenantOwned):
-    name = models.CharField(max_length=100)
-    prompt = models.TextField(validators=[validate_prompt])
+    name = models.CharField(_("name"), max_length=100)
+    prompt = models.TextField(_("prompt"), validators=[validate_prompt])
+
+    class Meta:
+        verbose_name = _("persona")
+        verbose_name_plural = _("Personas")
 
     def __str__(self) -> str:
         return self.name
@@ -49,28 +53,47 @@ class AgentSettings(ModelChoice, TenantOwned):
 
 
 class App(ModelChoice, TenantOwned):
-    name = models.CharField(max_length=100)
-    system_prompt = models.TextField(blank=True, validators=[validate_prompt])
-    persona = models.ForeignKey(Persona, models.SET_NULL, null=True, blank=True, related_name="apps")
+    name = models.CharField(_("name"), max_length=100)
+    system_prompt = models.TextField(_("prompt"), blank=True, validators=[validate_prompt])
+    persona = models.ForeignKey(
+        Persona, models.SET_NULL, null=True, blank=True, related_name="apps", verbose_name=_("persona")
+    )
     kb_enabled = models.BooleanField(default=True)
     # Null means all. Plain ids, so that an App whose collections are all deleted searches nothing.
     collection_ids = models.JSONField(null=True, blank=True)
     tools_enabled = models.JSONField(null=True, blank=True)  # null means every tool
 
+    class Meta:
+        verbose_name = _("App")
+        verbose_name_plural = _("Apps")
+
     def __str__(self) -> str:
         return self.name
 
 
+class PromptVersion(TenantOwned):
+    """The prompt of one App or one persona, as somebody saved it. The newest is the one in use."""
+
+    app = models.ForeignKey(App, models.CASCADE, null=True, related_name="versions")
+    persona = models.ForeignKey(Persona, models.CASCADE, null=True, related_name="versions")
+    text = models.TextField(blank=True)
+    author = models.CharField(max_length=200)
+
+
 class ApiKey(TenantOwned):
-    name = models.CharField(max_length=100)
+    name = models.CharField(_("name"), max_length=100)
     # CASCADE, because a key that lost its App would be a tenant key.
     app = models.ForeignKey(App, models.CASCADE, null=True, blank=True, related_name="keys")
     digest = models.CharField(max_length=64, unique=True, editable=False)
     hint = models.CharField(max_length=20, editable=False)
-    rate_limit = models.PositiveIntegerField(null=True, blank=True)
-    expires_at = models.DateTimeField(null=True, blank=True)
+    rate_limit = models.PositiveIntegerField(_("turns a minute"), null=True, blank=True)
+    expires_at = models.DateTimeField(_("valid until"), null=True, blank=True)
     last_used_at = models.DateTimeField(null=True, blank=True, editable=False)
     revoked_at = models.DateTimeField(null=True, blank=True, editable=False)
+
+    class Meta:
+        verbose_name = _("API key")
+        verbose_name_plural = _("API keys")
 
     def __str__(self) -> str:
         return self.name
