@@ -43,6 +43,12 @@ def is_allow_listed(host: str) -> bool:
     return _in_allowed_network(address) if address else host.rstrip(".") in _allow_list(settings.OUTBOUND_ALLOW)[0]
 
 
+def is_private_host(host: str) -> bool:
+    """As far as can be told without asking DNS."""
+    address = _literal(host)
+    return not is_public(address) if address else f".{host.rstrip('.')}".endswith(".localhost")
+
+
 def parse_http_url(text: str) -> URL:
     with suppress(ValueError, IndexError, httpx2.InvalidURL):
         url = URL(text)
@@ -68,8 +74,7 @@ def validate_tenant_url(text: str) -> None:
     host = url.raw_host or ""
     if is_allow_listed(host):
         return
-    address = _literal(host)
-    if (address and not is_public(address)) or f".{host.rstrip('.')}".endswith(".localhost"):
+    if is_private_host(host):
         raise ValidationError(_("The URL points to a private address. Use one that is reachable from the internet."))
     if url.scheme != "https":
         raise ValidationError(_("The URL must start with https://."))

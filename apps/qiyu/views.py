@@ -135,6 +135,6 @@ def _store(account: Account, visit: Visit, question: SeenQuestion, dialogue: Dia
     draft = dialogue.draft
     repeats.keep_answer(question, dialogue.messages)
     dialogue.store()
-    details = {"detail": draft.detail} if draft.reason in (HandOff.Reason.FAILURE, HandOff.Reason.LIMIT) else {}
+    details = {"detail": draft.detail} if draft.reason in call_log.DETAILED else {}
     fields = {"outcome": draft.reason or "answered", "details": details, "turn_id": draft.turn_id}
     call_log.note(account, {"refused": False, "robot_id": visit.robot_id, **fields})

@@ -17,7 +17,7 @@ from apps.agents.tools.business.endpoint import PLACEHOLDER, Endpoint, EndpointR
 from apps.agents.tools.business.parameters import VISITOR_FIELD, Parameter, Parameters, declared_arguments
 from apps.agents.tools.registry import RESERVED_NAMES
 from apps.common.addresses import parse_http_url, validate_tenant_url
-from apps.common.encryption import Secret
+from apps.common.encryption import Secret, UnreadableSecretError
 from apps.common.errors import about
 from apps.common.shapes import conform
 from apps.tenants import audit
@@ -33,7 +33,7 @@ _OUR_HEADERS = re.compile(r"x-meow-.*|host|content-.*|transfer-encoding|connecti
 
 @transaction.atomic
 def save_tool(actor: Actor, tool: BusinessTool, changes: Changes) -> BusinessTool:
-    """`changes` may hold `headers` as plain text. Left out, they are kept while the host stays the same."""
+    """`changes` may hold `headers` as plain text. Left out, or a value None, they are kept for the same host."""
     audit.lock_tenant(actor)
     is_new, changes = tool._state.adding, dict(changes)
     others = BusinessTool.objects.for_tenant(actor.tenant_id).exclude(pk=tool.pk)
@@ -56,10 +56,13 @@ def save_tool(actor: Actor, tool: BusinessTool, changes: Changes) -> BusinessToo
         changes["parameters"] = msgspec.to_builtins(parameters)
     with about("url"):
         _check_url(url, parameters)
-    if (headers := changes.pop("headers", None)) is not None:
-        changes |= _header_fields(headers)
-    elif tool.header_names and _origin(url) != _origin(tool.url):
+    headers = changes.pop("headers", None)
+    keeps_some = headers is None or None in headers.values()
+    if keeps_some and tool.header_names and _origin(url) != _origin(tool.url):
         raise ValidationError({"headers": _("Enter the headers again. They are kept only while the host is the same.")})
+    if headers is not None:
+        stored = _stored_headers(tool) if keeps_some else {}
+        changes |= _header_fields({key: value or stored.get(key, "") for key, value in headers.items()})
     audit.save(actor, tool, changes)
     if not is_new and name != old_name:
         _rename_in_apps(actor, old_name, name)
@@ -100,6 +103,13 @@ def _check_url(url: str, parameters: list[Parameter]) -> None:
     allowed = {parameter.name for parameter in parameters if parameter.required} | {VISITOR_FIELD}
     if not path or not allowed.issuperset(PLACEHOLDER.findall(url)) or re.search("[{}]", PLACEHOLDER.sub("", url)):
         raise ValidationError(_("Only the path can hold a {name}, which must be a required parameter or visitor_id."))
+
+
+def _stored_headers(tool: BusinessTool) -> dict[str, str]:
+    try:
+        return msgspec.json.decode(tool.headers.reveal())
+    except UnreadableSecretError:
+        return {}  # so each must be entered again
 
 
 def _header_fields(headers: Mapping[str, str]) -> dict[str, Any]:
