@@ -2,11 +2,14 @@
 export function onFiles(form, take) {
   const input = form.querySelector("[type=file]");
   form.querySelector("[data-pick]").addEventListener("click", () => input.click());
-  input.addEventListener("change", () => {
+  const picked = (event) => {
+    if (event.target !== input) return;
+    event.stopPropagation(); // the theme listens to every file input, and fails on one that is not its own
     const files = [...input.files];
     input.value = ""; // so that the same file can be picked again
     if (files.length) take(files);
-  });
+  };
+  form.addEventListener("change", picked, { capture: true });
   for (const type of ["dragover", "dragleave", "drop"]) {
     document.addEventListener(type, (event) => {
       if (!event.dataTransfer.types.includes("Files")) return;

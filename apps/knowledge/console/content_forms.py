@@ -6,6 +6,7 @@ from uuid import UUID
 from django import forms
 from django.core.files.storage import default_storage
 from django.utils.translation import gettext_lazy as _
+from unfold.widgets import UnfoldAdminFileFieldWidget
 
 from apps.knowledge.console.sources import collection_field
 from apps.knowledge.contents import Content
@@ -34,7 +35,7 @@ class ContentForm(PageForm):
         label=_("File"),
         allow_empty_file=True,  # the action has better words for it
         max_length=MAX_TITLE_CHARS,
-        widget=forms.FileInput({"accept": ",".join(EXTENSIONS), "class": "m-input"}),
+        widget=UnfoldAdminFileFieldWidget({"accept": ",".join(EXTENSIONS)}),
     )
 
     def __init__(self, way: str, *args: Any, **kwargs: Any) -> None:

@@ -12,6 +12,7 @@ from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.utils import timezone
 from django.utils.html import format_html
+from django.utils.text import capfirst
 from django.utils.translation import gettext_lazy as _
 
 from apps.common.errors import RefusalError
@@ -39,7 +40,7 @@ def collections_of(tenant_id: UUID) -> QuerySet[Collection]:
 
 def collection_field(tenant_id: UUID) -> "forms.ModelChoiceField[Collection]":
     return forms.ModelChoiceField(
-        collections_of(tenant_id), required=False, label=_("Collection"), empty_label=NO_COLLECTION
+        collections_of(tenant_id), required=False, label=capfirst(_("collection")), empty_label=NO_COLLECTION
     )
 
 
