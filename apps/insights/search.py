@@ -1,6 +1,7 @@
 """Finds turns, newest first. One step looks through a bounded stretch of them, however many there are."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import date, datetime, time
 from typing import NamedTuple
@@ -47,11 +48,10 @@ class Search:
     until: date | None = None
 
     def step(self, limit: int, before: UUID | None = None) -> Found:
-        turns = self._indexed().filter(id__lt=before) if before else self._indexed()
         size = _TEXT_STRETCH if self.text else _STRETCH
-        edge = list(turns.values_list("id", flat=True)[size - 1 : size + 1])
+        edge = list(self._indexed(None, before).values_list("id", flat=True)[size - 1 : size + 1])
         floor = edge[0] if len(edge) == 2 else None
-        matches = self._narrowed(turns.filter(id__gte=floor) if floor else turns)
+        matches = self._narrowed(self._indexed(floor, before))
         if self.text and self.masked:
             # What is found, and where the step ends, must not depend on a hidden digit.
             rows = list(matches.values_list("id", "question", "reply")[:_MASKED_AT_ONCE])
@@ -75,18 +75,14 @@ class Search:
                 return ids
         raise RefusalError(400, _("This search has too much to look through for one export. Choose fewer days."))
 
-    def _indexed(self) -> QuerySet[Turn]:
-        """With the conditions that an index serves."""
-        turns = Turn.objects.for_tenant(self.tenant.id).order_by("-id")
-        if self.session:
-            turns = turns.filter(session_id=self.session)
-        if self.since:
-            turns = turns.filter(
-                id__gte=first_id_at(self._at(self.since, time.min).timestamp() - _LONGEST_TURN_SECONDS)
-            )
-        if self.until:
-            turns = turns.filter(id__lt=first_id_at(self._at(self.until, time.max).timestamp() + 1))
-        return turns
+    def _indexed(self, floor: UUID | None, before: UUID | None) -> QuerySet[Turn]:
+        """With the conditions that an index serves. Of two bounds on one side, SQLite might seek by the looser."""
+        if self.since and not floor:
+            floor = first_id_at(self._at(self.since, time.min).timestamp() - _LONGEST_TURN_SECONDS)
+        if self.until and not before:
+            before = first_id_at(self._at(self.until, time.max).timestamp() + 1)
+        conditions = {"session_id": self.session, "id__gte": floor, "id__lt": before}
+        return _filtered(Turn.objects.for_tenant(self.tenant.id).order_by("-id"), conditions)
 
     def _narrowed(self, turns: QuerySet[Turn]) -> QuerySet[Turn]:
         conditions = {
@@ -97,7 +93,7 @@ class Search:
             "created_at__gte": self.since and self._at(self.since, time.min),
             "created_at__lte": self.until and self._at(self.until, time.max),
         }
-        turns = turns.filter(**{name: value for name, value in conditions.items() if value})
+        turns = _filtered(turns, conditions)
         if self.hand_off:
             hand_offs = HandOff.objects.for_tenant(self.tenant.id).filter(pk=OuterRef("pk"))
             if self.hand_off != ANY_REASON:
@@ -111,3 +107,7 @@ class Search:
 
     def _at(self, day: date, moment: time) -> datetime:
         return datetime.combine(day, moment, ZoneInfo(self.tenant.timezone))
+
+
+def _filtered(turns: QuerySet[Turn], conditions: Mapping[str, object]) -> QuerySet[Turn]:
+    return turns.filter(**{name: value for name, value in conditions.items() if value})

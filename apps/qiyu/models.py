@@ -9,7 +9,7 @@ from django.utils.translation import gettext_lazy as _
 from apps.agents.models import App, BusinessTool
 from apps.common.encryption import EncryptedField
 from apps.knowledge.models import Faq
-from apps.tenants.models import TenantOwned
+from apps.tenants.models import Tenant, TenantOwned
 from apps.tenants.scoping import ScopedManager
 
 TRANSFER_MESSAGE = "正在为您转接人工客服，请稍候。"
@@ -126,7 +126,8 @@ class HandOff(TenantOwned):
         PAUSED = "paused", _("robot paused")
         UNMAPPED = "unmapped", _("robot not set up")
 
-    conversation_id = models.UUIDField(db_index=True)
+    tenant = models.ForeignKey(Tenant, models.CASCADE, related_name="handoffs", db_index=False, editable=False)
+    conversation_id = models.UUIDField()
     app_id = models.UUIDField(null=True)
     robot_id = models.BigIntegerField()
     reason = models.CharField(max_length=10, choices=Reason)
@@ -137,7 +138,9 @@ class HandOff(TenantOwned):
 
     class Meta:
         indexes = [
-            models.Index(fields=["tenant", "is_test", "reason", "created_at", "app_id"], name="handoffs_by_reason")
+            models.Index(fields=["tenant", "is_test", "reason", "created_at", "app_id"], name="handoffs_by_reason"),
+            models.Index(fields=["tenant", "id"], name="handoffs_by_tenant"),
+            models.Index(fields=["conversation_id", "tenant"], name="handoffs_by_conversation"),
         ]
 
 
