@@ -22,7 +22,8 @@ class AppAdmin(PromptAdmin):
     intro = _("An App is one agent for one purpose, with its own prompt, model, knowledge and tools.")
     empty_hint = _("Add an App for each place where the agent answers, such as your website or Qiyu.")
     delete_warning = _(
-        "Its API keys are revoked at once, and whatever uses them stops working. Its conversations and usage are kept."
+        "Its API keys are revoked at once, and Qiyu robots that use it hand every visitor to a person. "
+        "Its conversations and usage are kept."
     )
     form = app_form.AppForm
     list_display = ["name", "prompt_source", "chosen_model", "knowledge_used", "key_count"]
