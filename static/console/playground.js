@@ -7,7 +7,9 @@ const kind = setup.format ? qiyu : agent;
 const part = (name) => document.getElementById(`pg-${name}`);
 const [log, input] = [part("log"), part("text")];
 const welcome = log.firstElementChild;
-const IMAGE_SIDE = 1600; // models see no more, and a phone's photos would soon pass the limit on a request
+// Kept out of the page, where the theme would take it for a file field of its own and fail.
+const picker = el("input", { type: "file", accept: "image/*", multiple: true });
+const IMAGE_SIDE = 1600; // a phone's photos, unshrunk, would soon pass the limit on a request
 
 let conversation, underWay;
 
@@ -161,8 +163,8 @@ input.addEventListener("paste", (event) => {
   event.preventDefault();
   attach([...event.clipboardData.files]);
 });
-part("pick")?.addEventListener("click", () => part("file").click());
-part("file")?.addEventListener("change", ({ target }) => {
+part("pick")?.addEventListener("click", () => picker.click());
+picker.addEventListener("change", ({ target }) => {
   attach([...target.files]);
   target.value = "";
 });

@@ -24,7 +24,7 @@ export const agent = {
       provider_fallback({ reason }) {
         answer.write("");
         tools.replaceChildren();
-        tools.before(note("m-warn", fill(words.fellBack, { reason })));
+        tools.before(note("m-warn", `${words.fellBack} ${setup.causes[reason]}`));
       },
       tool_call({ name }) {
         const label = Object.hasOwn(setup.tools, name) ? setup.tools[name] : name;
@@ -47,7 +47,11 @@ export const agent = {
   },
 };
 
-const formats = { plain: (text) => el("div", { className: "m-text" }, text), html: meow.safeHtml, markdown: meow.markdown };
+const formats = {
+  plain: (text) => el("div", { className: "m-text" }, text),
+  html: (text) => el("div", { className: "cv-html" }, meow.safeHtml(text)),
+  markdown: meow.markdown,
+};
 
 export const qiyu = {
   body: ({ text, visitor, session, history }) => ({
@@ -66,9 +70,10 @@ export const qiyu = {
       "message.completed"({ type, content }) {
         if (!answer.ended) history.push({ role: "user", content: text, mType: 1 });
         answer.ended = true;
-        if (type === "TRANSFER_AGENT") return answer.add(el("div", { className: "pg-bubble m-text" }, content.message));
-        history.push({ role: "assistant", content, mType: 110 });
-        if (type === "CARD") answer.add(meow.renderCards(content, { onSend: send }));
+        const shown = type === "TRANSFER_AGENT" ? content.message : content;
+        history.push({ role: "assistant", content: shown, mType: 110 });
+        if (type === "TRANSFER_AGENT") answer.add(el("div", { className: "pg-bubble m-text" }, shown));
+        else if (type === "CARD") answer.add(meow.renderCards(content, { onSend: send }));
         else answer.write(content);
       },
       hand_off({ title, group, reason, detail }) {

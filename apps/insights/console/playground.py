@@ -1,6 +1,6 @@
 """The playground's page. Its answers come from `apps.insights.playground.streams`."""
 
-from typing import Any
+from typing import Any, get_args
 
 from django.conf import settings
 from django.http import Http404, HttpResponse
@@ -10,8 +10,10 @@ from django.utils.translation import gettext as _
 from apps.agents.models import App
 from apps.agents.profile import load_profile
 from apps.common.ids import parse_id
+from apps.insights.causes import in_words
 from apps.knowledge.models import Faq
 from apps.providers.channels import channels_for_turn
+from apps.providers.failures import Reason
 from apps.qiyu.models import Robot
 from apps.tenants.site.access import ConsoleRequest
 from apps.tenants.site.console import console
@@ -36,7 +38,7 @@ def playground(request: ConsoleRequest) -> HttpResponse:
     if profile is None:
         raise Http404
     channels = channels_for_turn(tenant_id, profile.model)
-    faqs = Faq.objects.for_tenant(tenant_id).order_by("id").values_list("title", flat=True)
+    faqs = Faq.objects.for_tenant(tenant_id).filter(kind=Faq.Kind.FAQ).order_by("id").values_list("title", flat=True)
     return console.render(
         request,
         "console/playground.html",
@@ -45,7 +47,7 @@ def playground(request: ConsoleRequest) -> HttpResponse:
         choices=choices,
         app=app,
         robot=robot,
-        model=channels[0].model if channels else "",
+        model=channels[0].model_for(profile.model) if channels else "",
         has_knowledge=profile.scope is not None,
         starters=faqs[:_STARTERS] if profile.scope and profile.collection_ids is None else (),
         setup={
@@ -53,6 +55,7 @@ def playground(request: ConsoleRequest) -> HttpResponse:
             "format": robot.format if robot else None,
             "maxImages": 0 if is_qiyu else settings.MAX_IMAGES,
             "words": _words(),
+            "causes": {reason: in_words(reason) for reason in get_args(Reason)},
             "tools": {"calculator": _("Calculator"), "get_time": _("Current time"), "web_search": _("Web search")},
         },
     )
@@ -72,7 +75,7 @@ def _words() -> dict[str, str]:
         "total": _("{seconds} s in all"),
         "stopped": _("Stopped."),
         "broken": _("The connection was lost. Please try again."),
-        "fellBack": _("Your own channel failed ({reason}), so the platform's model answers instead."),
+        "fellBack": _("Your own channel failed, so the platform's model is answering."),
         "tooManyImages": _("A message can have at most %(limit)d images.") % {"limit": settings.MAX_IMAGES},
         "badImage": _("{name} cannot be read as an image. Use PNG, JPEG or WebP."),
         "removeImage": _("Remove the image"),

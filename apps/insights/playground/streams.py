@@ -21,6 +21,7 @@ from apps.common.sse import json_line
 from apps.common.streaming import EventStreamResponse
 from apps.gateway import frames
 from apps.gateway.question import parse_question
+from apps.insights.causes import in_words
 from apps.insights.playground.access import editor_of
 from apps.qiyu import messages
 from apps.qiyu.dialogue import Dialogue
@@ -89,7 +90,7 @@ async def _visit_frames(robot: Robot, dialogue: Dialogue) -> AsyncGenerator[byte
 def _explain_hand_off(robot: Robot, dialogue: Dialogue) -> dict[str, str]:
     """What a visitor is never told."""
     draft, last = dialogue.draft, dialogue.messages[-1]
-    facts = {"reason": str(draft.reason.label) if draft.reason else "", "detail": draft.detail}
+    facts = {"reason": str(draft.reason.label) if draft.reason else "", "detail": in_words(draft.detail)}
     if last.type != "TRANSFER_AGENT":
         return {**facts, "title": _("Not handed off: it is outside working hours")}
     group_id = last.content["groupId"]
