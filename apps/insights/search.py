@@ -21,10 +21,10 @@ from apps.tenants.models import Tenant
 
 ANY_REASON = "any"
 
-_STRETCH = 30_000
-_TEXT_STRETCH = 10_000
+_STRETCH = 20_000
+_TEXT_STRETCH = 5000
 _MASKED_AT_ONCE = 500
-_EXPORT_STEPS = 100
+_EXPORT_STEPS = 200
 _LONGEST_TURN_SECONDS = 3600  # an id is of a turn's start, and `created_at` of its end
 
 
