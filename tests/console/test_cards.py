@@ -126,6 +126,7 @@ def test_the_builder(tenant, open_page):
     floating = [{"type": "product", "data": [{"title": "罐头", "action": 1}]}]
     assert saved() == EVERY_KIND | {"cards": [second, first, *others], "floatCards": floating}
 
-    unsafe = '<p onclick="x()">a<script>x()</script><a href="javascript:x()">b</a><form><i style="top:0">c</i></form>'
+    # A made-up handler, since Chromium reports a real one against the page's policy even in an inert document.
+    unsafe = '<p onmeow="x()">a<script>x()</script><a href="javascript:x()">b</a><form><i style="top:0">c</i></form>'
     cleaned = page.evaluate("html => meow.el('div', {}, meow.safeHtml(html)).innerHTML", unsafe)
     assert cleaned == "<p>a<a>b</a></p><i>c</i>"
