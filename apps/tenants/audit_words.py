@@ -10,7 +10,12 @@ from django.utils.translation import gettext_lazy as _
 from django.utils.translation import pgettext_lazy
 
 # Where the console's word is not a model's name.
-_KINDS = {"tenant": _("workspace"), "conversation": _("conversation")}
+_KINDS = {
+    "tenant": _("workspace"),
+    "conversation": _("Conversations"),
+    "agentsettings": _("Model settings"),
+    "tenantchannel": _("Own channel"),
+}
 _VERBS = {
     "create": pgettext_lazy("audit log", "Added"),
     "update": pgettext_lazy("audit log", "Changed"),

@@ -108,8 +108,8 @@ class Membership(TenantOwned):
         VIEWER = "viewer", _("viewer")
 
     MEANINGS: ClassVar[dict[str, Any]] = {
-        Role.OWNER: _("Edits everything, and manages members, settings, API keys and the own channel."),
-        Role.EDITOR: _("Edits knowledge, Apps, personas and Qiyu robots."),
+        Role.OWNER: _("Edits everything, and manages members, settings, API keys and your own channel."),
+        Role.EDITOR: _("Edits knowledge, Apps, personas, robots and cards."),
         Role.VIEWER: _("Reads, and changes nothing. Phone and ID numbers in conversations are masked."),
     }
 

@@ -3,7 +3,7 @@
 from typing import Any
 
 from django import forms
-from django.contrib.auth import authenticate
+from django.contrib.auth import authenticate, update_session_auth_hash
 from django.contrib.auth import forms as auth_forms
 from django.core.exceptions import ValidationError
 from django.http import HttpRequest
@@ -49,8 +49,10 @@ class _ConfirmedForm(PageForm):
 
     def clean_current_password(self) -> None:
         name, password = self.request.user.get_username(), self.cleaned_data["current_password"]
-        if not authenticate(self.request, username=name, password=password):
+        user = authenticate(self.request, username=name, password=password)
+        if user is None:
             raise ValidationError(_("That is not your current password."))
+        update_session_auth_hash(self.request, user)  # checking may renew an old hash, which would end the session
 
 
 class PasswordForm(NewPasswordForm, _ConfirmedForm):
