@@ -14,7 +14,7 @@ document.addEventListener("DOMContentLoaded", () => {
       const picker = meow.el("select", { className: "m-input m-wide", ariaLabel: loader.dataset.choose });
       picker.append(...options.map(({ id, name }) => meow.el("option", { value: id }, name)));
       picker.dataset.groupPicker = "";
-      picker.style.marginTop = ".4rem";
+      Object.assign(picker.style, { marginTop: ".4rem", maxWidth: "42rem" });
       (input.oninput = () => (picker.selectedIndex = Math.max(0, options.findIndex(({ id }) => id === input.value))))();
       picker.onchange = () => {
         if (!picker.value) return;
