@@ -95,6 +95,7 @@ def test_changing_the_password_or_address_takes_the_current_password(owner, brow
     taken = create_login("other").user
     change_email(taken, f"{new_id().hex}@example.com")
     page, address = "/console/account/", f"{new_id().hex}@example.com"
+    assert "This field is required" not in here.get(page).text
     assert not here.submit(page, change="email", email=address, current_password="guess")
     assert not here.submit(page, change="email", email=taken.email.upper(), current_password=owner.password)
     assert "Another account has this" in here.last.text

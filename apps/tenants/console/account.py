@@ -28,7 +28,9 @@ class ForgotForm(PageForm):
 def account(request: ConsoleRequest) -> HttpResponseBase:
     user, changing = request.member.user, request.POST.get("change")
     password_form = PasswordForm(user, request.POST if changing == "password" else None)
-    email_form = EmailForm(request.POST if changing == "email" else None, {}, "email_%s", initial={"email": user.email})
+    email_form = EmailForm(
+        request.POST if changing == "email" else None, auto_id="email_%s", initial={"email": user.email}
+    )
     password_form.request = email_form.request = request
     if password_form.is_valid():
         update_session_auth_hash(request, password_form.save())
