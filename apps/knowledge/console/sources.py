@@ -78,6 +78,7 @@ class CollectionFilter(admin.SimpleListFilter):
 
 class SourceAdmin(ConsoleAdmin):
     kind: ClassVar[Source.Kind]
+    list_per_page = 25  # drawing the rows is most of what a list costs
     actions = ["enable", "disable", "delete_chosen"]
     delete_warning = _("The agent stops using it at once.")
 
