@@ -68,7 +68,8 @@ def explain(problem: dict[str, Any] | None) -> str | None:
 
 
 def explain_embedder(trouble: str) -> str | None:
-    return f"{_EMBEDDER[trouble]} {_('Search uses keywords alone meanwhile.')}" if trouble else None
+    meanwhile = _("Search uses keywords alone meanwhile.")
+    return f"{_EMBEDDER[trouble]} {meanwhile}" if trouble else None
 
 
 @contextmanager

@@ -30,6 +30,7 @@ class UserForm(forms.ModelForm[User]):
     class Meta:
         labels = {"is_active": _("May log in"), "is_staff": _("Platform staff")}
         help_texts = {
+            "username": "",
             "is_active": _("Turn it off to lock the user out at once. Nothing is deleted."),
             "is_staff": _("Staff may do everything in this admin. A tenant's member cannot be staff."),
         }

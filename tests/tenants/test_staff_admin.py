@@ -66,8 +66,10 @@ def test_no_page_lets_a_member_in_even_one_marked_as_staff(browse, tenant):
             assert response.headers["Location"].startswith("/admin/login/"), page
 
 
-def test_no_page_shows_staff_a_secret_or_a_conversation(staff, tenant, own, mock):
-    furnish(tenant, own, mock, "confidential")
+def test_no_page_shows_staff_a_secret_or_a_conversation(staff, tenant, own):
+    tenant.use_provider(own, api_key="sk-s3cret-0000")
+    tenant.create("/v1/qiyu/connections", name="confidential", app_secret="s3cret")
+    tenant.ask("confidential")
     for page in every_page(tenant):
         response = staff.get(page)
         assert response.status_code < 500, page
@@ -78,7 +80,7 @@ def test_unused_routes_and_lookups_on_secrets_are_refused(staff, tenant):
     for page in ("autocomplete/", "search/", "r/1/1/", "auth/group/", f"tenants/tenant/{tenant.id}/history/"):
         assert staff.get(f"/admin/{page}").status_code == 404
     for page in (f"{USERS}?password__startswith=p", f"{CHANNELS}?api_key__gt=a", f"{TENANTS}?turns__question=a"):
-        assert staff.get(page).status_code == 400
+        assert staff.get(page).headers["Location"].endswith("/?e=1")
     assert staff.get(f"{USERS}?is_staff__exact=1&q=staff").status_code == 200
 
 

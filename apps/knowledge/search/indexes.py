@@ -97,8 +97,10 @@ class _OpenIndex:
         except KnowledgeState.DoesNotExist:
             self._replica = snapshot = None
         except Exception as error:
-            logger.error("An index could not be updated: %r", error, exc_info=not isinstance(error, OUTAGES))
-            is_settled = self._replica is None or folder_of(self._tenant_id).exists()  # else make it again at once
+            is_there = folder_of(self._tenant_id).exists()  # a deleted tenant's is removed from under us
+            is_expected = isinstance(error, OUTAGES) or (self._replica is not None and not is_there)
+            logger.error("An index could not be updated: %r", error, exc_info=not is_expected)
+            is_settled = self._replica is None or is_there  # else make it again at once
             self._replica = None  # half a step cannot be trusted, but the last snapshot still answers
         finally:
             connection.close()

@@ -4,6 +4,8 @@ from collections.abc import Callable
 from typing import Any, cast
 
 from django.contrib import admin
+from django.contrib.admin.exceptions import DisallowedModelAdminLookup
+from django.contrib.admin.options import IncorrectLookupParameters
 from django.http import HttpRequest, HttpResponse
 from django.urls import URLPattern, path, reverse
 from django.utils.translation import gettext_lazy as _
@@ -47,6 +49,12 @@ class StaffAdmin(ModelAdmin):
     def lookup_allowed(self, lookup: str, value: str, request: HttpRequest | None = None) -> bool:
         """Only the filters on show: any other lookup could spell out a password's hash or a key."""
         return lookup in {f"{name}__exact" for name in self.list_filter}
+
+    def get_changelist_instance(self, request: HttpRequest) -> Any:
+        try:
+            return super().get_changelist_instance(request)
+        except DisallowedModelAdminLookup:
+            raise IncorrectLookupParameters from None  # which leads back to the plain list
 
     def to_field_allowed(self, request: HttpRequest, to_field: str) -> bool:
         return False
