@@ -147,4 +147,4 @@ def test_chatting_in_a_browser(tenant, platform, own, open_page):
     page.wait_for_selector(".pg-times")
     page.click("text=问问")
     page.wait_for_selector(f"text={DEFAULT_REPLY}")
-    assert (platform.dialogue[0], platform.dialogue[1][:2], "在吗" in platform.dialogue[2]) == ("菜单", "请选", True)
+    assert (own.dialogue[0], own.dialogue[1][:2], "在吗" in own.dialogue[2]) == ("菜单", "请选", True)
