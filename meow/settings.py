@@ -203,6 +203,7 @@ INSTALLED_APPS = [
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
+    "apps.tenants.site.middleware.secure_cookies",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.locale.LocaleMiddleware",
     "apps.tenants.site.middleware.site_pages",
@@ -258,6 +259,7 @@ LOGGING = {
         "apps": {"level": "INFO"},
         "meow": {"level": "INFO"},
         "django": {"handlers": [], "level": "ERROR"},  # each 4xx already has its request line
+        "django.security": {"level": "CRITICAL"},
     },
 }
 

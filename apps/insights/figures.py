@@ -6,7 +6,7 @@ from typing import Any
 from uuid import UUID
 from zoneinfo import ZoneInfo
 
-from django.db.models import Count, Sum
+from django.db.models import Count, F, Sum
 
 from apps.agents.ledger import TURN_SUMS
 from apps.agents.models import DailyTurns
@@ -49,7 +49,7 @@ def figures_of(tenant: Tenant, days: int, app_id: UUID | None) -> Figures:
     rows = DailyTurns.objects.for_tenant(tenant.id).filter(day__gte=first, **of_app)
 
     def summed_by(column: str) -> dict[Any, Sums]:
-        groups = rows.values_list(column).annotate(*map(Sum, TURN_SUMS)).order_by("-turns__sum")
+        groups = rows.values_list(column).annotate(*(Sum(name) for name in TURN_SUMS)).order_by(F("turns__sum").desc())
         return {key: Sums(**dict(zip(TURN_SUMS, map(int, sums), strict=True))) for key, *sums in groups}
 
     busy_days, by_app = summed_by("day"), summed_by("app_id")

@@ -109,8 +109,10 @@ class PlatformChannelAdmin(StaffAdmin):
     def test_view(self, request: HttpRequest, pk: UUID | None = None) -> HttpResponse:
         """Of a saved channel, even a disabled one, or else of the environment's."""
         if pk:
-            rows = PlatformChannel.objects.annotate(is_own=Value(False), fallback=Value(True))
-            channel = Channel._make(get_object_or_404(rows.values_list(*Channel._fields), pk=pk))
+            rows = PlatformChannel.objects.filter(pk=pk).annotate(is_own=Value(False), fallback=Value(True))
+            if (values := rows.values_list(*Channel._fields).first()) is None:
+                raise Http404
+            channel = Channel._make(values)
         elif environment_channels():
             [channel] = environment_channels()
         else:

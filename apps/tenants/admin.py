@@ -4,7 +4,6 @@ from typing import Any
 from uuid import UUID
 
 from django import forms
-from django.conf import settings
 from django.contrib import admin, messages
 from django.db.models import Prefetch, QuerySet
 from django.http import HttpRequest, HttpResponse, HttpResponseNotAllowed
@@ -12,6 +11,7 @@ from django.shortcuts import get_object_or_404, redirect
 from django.urls import URLPattern
 from django.utils.translation import gettext_lazy as _
 
+from apps.common.links import public_url
 from apps.tenants import staff_actions
 from apps.tenants.actions import create_login
 from apps.tenants.models import Membership, User
@@ -88,10 +88,6 @@ class UserAdmin(StaffAdmin):
         user = get_object_or_404(User, pk=pk, is_active=True)
         link = public_url(request, staff_actions.issue_reset_path(staff_name(request), user))
         return self.render(request, "staff/reset_link.html", _("Password reset link"), name=user.username, link=link)
-
-
-def public_url(request: HttpRequest, path: str) -> str:
-    return f"{settings.PUBLIC_URL}{path}" if settings.PUBLIC_URL else request.build_absolute_uri(path)
 
 
 class SiteSettingsForm(Styled, forms.ModelForm[SiteSettings]):

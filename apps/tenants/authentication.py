@@ -4,6 +4,7 @@ from typing import Any
 
 from django.contrib.auth.backends import ModelBackend
 from django.core.cache import cache
+from django.core.exceptions import ValidationError
 from django.http import HttpRequest
 
 from apps.tenants.models import User
@@ -31,13 +32,19 @@ class ThrottledBackend(ModelBackend):
         name = named.username if named else username
         account, address = name.lower(), address_of(request)
         familiar = cache_key("login-familiar", (name, address))
-        counts: list[tuple[Throttle, object]] = [(_BY_ACCOUNT_AND_ADDRESS, (account, address)), (_BY_ADDRESS, address)]
+        counts: list[tuple[Throttle, object]] = [(_BY_ACCOUNT_AND_ADDRESS, (account, address))]
         if not cache.get(familiar):
             counts.append((_BY_ACCOUNT, account))
-        for throttle, subject in counts:
-            throttle.count(subject)
-        if user := super().authenticate(request, name, password):
+        # First, or a stopped address could make a counter for each name it invents, and crowd others out of the cache.
+        _BY_ADDRESS.count(address)
+        try:
             for throttle, subject in counts:
+                throttle.count(subject)
+        except ValidationError:
+            _BY_ADDRESS.refund(address)  # one person's retries must not stop a whole office
+            raise
+        if user := super().authenticate(request, name, password):
+            for throttle, subject in [*counts, (_BY_ADDRESS, address)]:
                 throttle.refund(subject)
             cache.set(familiar, True, _FAMILIAR_SECONDS)
         return user

@@ -31,10 +31,10 @@ class Heartbeat(models.Model):
     id = models.SmallIntegerField(primary_key=True, default=1)
     at = models.DateTimeField()
 
-    @classmethod
-    def beat(cls) -> None:
-        cls.objects.bulk_create(
-            [cls(at=timezone.now())], update_conflicts=True, update_fields=["at"], unique_fields=["id"]
+    @staticmethod
+    def beat() -> None:
+        Heartbeat.objects.bulk_create(
+            [Heartbeat(at=timezone.now())], update_conflicts=True, update_fields=["at"], unique_fields=["id"]
         )
 
 

@@ -25,7 +25,7 @@ def reset_path(user: User) -> str:
 
 def user_to_reset(token: str) -> User | None:
     user_id, _dash, proof = token.partition("-")
-    user = User.objects.filter(pk=parse_id(user_id), is_active=True).first()
+    user = User.objects.filter(pk=pk, is_active=True).first() if (pk := parse_id(user_id)) else None
     return user if default_token_generator.check_token(user, proof) else None
 
 

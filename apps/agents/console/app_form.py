@@ -83,7 +83,8 @@ class AppForm(RowForm):
         fields["chosen_tools"].choices = self.tool_labels = tool_labels(tenant_id)
         is_for_qiyu = self.initial.get("for_qiyu")
         tools = [name for name in self.tool_labels if name != WEB_SEARCH.name] if is_for_qiyu else app.tools_enabled
-        self.initial |= {
+        self.initial = {
+            **self.initial,
             "knowledge": knowledge_mode(app),
             "collections": app.collection_ids or [],
             "tools": "all" if tools is None else "chosen",

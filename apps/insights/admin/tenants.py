@@ -14,10 +14,10 @@ from django.utils.translation import gettext_lazy as _
 
 from apps.agents.ledger import platform_tokens_this_month
 from apps.agents.models import Payer
+from apps.common.links import public_url
 from apps.insights.admin.usage import this_month, usage_in
 from apps.insights.erasure import delete_tenant
 from apps.tenants.actions import create_tenant, update_tenant
-from apps.tenants.admin import public_url
 from apps.tenants.audit import Actor
 from apps.tenants.models import Membership, Tenant
 from apps.tenants.operations import TenantDeletion

@@ -56,7 +56,7 @@ def _names() -> dict[UUID, str]:
 
 def _exported(month: date) -> Iterator[list[Any]]:
     names, groups = _names(), ("tenant_id", "payer", "model")
-    sums = usage_in(month).values_list(*groups).annotate(*map(Sum, ("calls", *COUNTS))).order_by(*groups)
+    sums = usage_in(month).values_list(*groups).annotate(*(Sum(name) for name in ("calls", *COUNTS))).order_by(*groups)
     for tenant_id, payer, *rest in sums:
         yield [f"{month:%Y-%m}", names.get(tenant_id), tenant_id, _PAYERS[payer], *rest]
 
@@ -77,7 +77,7 @@ def usage(request: HttpRequest) -> HttpResponseBase:
         header = [_("Month"), _("tenant"), _("Tenant id"), _("Channel"), _("Model"), _("Model calls")]
         header += [_("Input tokens"), _("Of which cached"), _("Output tokens")]
         return spreadsheet_response(kind, f"usage-{month:%Y-%m}", [str(name) for name in header], _exported(month))
-    by_tenant = usage_in(month).values("tenant_id").annotate(**SUMS).order_by("-platform", "tenant_id")
+    by_tenant = usage_in(month).values("tenant_id").annotate(**SUMS).order_by(F("platform").desc(), "tenant_id")
     page, names = Paginator(by_tenant, 100).get_page(request.GET.get("page")), _names()
     rows = [{**row, "name": names.get(row["tenant_id"], row["tenant_id"])} for row in page]
     context = {"months": months, "month": month, "page": page, "rows": rows, "total": usage_in(month).aggregate(**SUMS)}

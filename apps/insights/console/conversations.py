@@ -48,15 +48,14 @@ def conversations(request: ConsoleRequest) -> HttpResponse:
         return _list(request, form)
     search = form.search()
     ids, resume_before = search.step(_PAGE_SIZE, form.cleaned_data["before"])
-    is_cut_short = resume_before is not None and len(ids) < _PAGE_SIZE
-    reached = Turn.objects.for_tenant(search.tenant.id).filter(pk=resume_before).values_list("created_at", flat=True)
+    times = Turn.objects.for_tenant(search.tenant.id).values_list("created_at", flat=True)
     return _list(
         request,
         form,
         has_looked=True,
         rows=list(shown_turns(search.tenant.id, ids, search.masked)),
         resume_before=resume_before,
-        looked_back_to=reached.first() if is_cut_short else None,
+        looked_back_to=times.filter(pk=resume_before).first() if resume_before and len(ids) < _PAGE_SIZE else None,
     )
 
 

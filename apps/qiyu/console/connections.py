@@ -1,4 +1,5 @@
 from typing import Any
+from uuid import UUID
 
 from django import forms
 from django.contrib import admin, messages
@@ -102,7 +103,7 @@ def _calls(connection: Connection) -> list[dict[str, Any]]:
     recent = call_log.recent_calls(connection.tenant_id, connection.id)
     calls = [call for refused in (True, False) for call in recent.filter(refused=refused)[:_CALLS_SHOWN]]
     robots = Robot.objects.for_tenant(connection.tenant_id).filter(connection_id=connection.id)
-    robot_pks = dict(robots.values_list("robot_id", "pk"))
+    robot_pks: dict[int | None, UUID] = dict(robots.values_list("robot_id", "pk"))
     return [
         {"call": call, "diagnosis": call_log.diagnosis(call), "robot_pk": robot_pks.get(call.robot_id), **_badge(call)}
         for call in sorted(calls, key=lambda call: call.id, reverse=True)

@@ -104,10 +104,8 @@ class RobotForm(ListForm):
         cards = Card.objects.for_tenant(self.member.tenant.id).order_by("name").values_list("pk", "name")
         choices = [("", _("No card")), *((str(pk), name) for pk, name in cards)]
         fields["rules"].widget.choices_by_column = {"card_id": choices}
-        fields["hours"].help_text = format_html(
-            _("In the time zone {zone}. With no shifts, people are always at work. A shift may run past midnight."),
-            zone=self.member.tenant.timezone,
-        )
+        hint = _("In the time zone {zone}. With no shifts, people are always at work. A shift may run past midnight.")
+        fields["hours"].help_text = format_html(str(hint), zone=self.member.tenant.timezone)
         fields["app"].help_text = _("The App decides the robot's persona, knowledge and tools.")
         if self.member.can_edit:
             link = '{} <a class="m-link" href="{}?for=qiyu" target="_blank">{}</a>'

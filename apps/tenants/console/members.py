@@ -3,7 +3,6 @@
 from typing import Any
 
 from django import forms
-from django.conf import settings
 from django.contrib import admin, messages
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
@@ -13,6 +12,7 @@ from django.utils.text import capfirst, format_lazy
 from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_POST
 
+from apps.common.links import public_url
 from apps.tenants import invitations
 from apps.tenants.actions import change_role, remove_member
 from apps.tenants.audit import Actor
@@ -63,8 +63,7 @@ class MembershipAdmin(ConsoleAdmin):
         if form.is_valid():
             with form.showing_refusals():
                 token = invitations.invite(request.member.actor, request.member.user, form.cleaned_data)
-                path = reverse("console:join", args=[token])
-                link = settings.PUBLIC_URL + path if settings.PUBLIC_URL else request.build_absolute_uri(path)
+                link = public_url(request, reverse("console:join", args=[token]))
                 context = {"link": link, "name": form.cleaned_data["name"], "days": invitations.LIFETIME.days}
                 return self.render(request, "console/workspace/invited.html", title, **context)
         return self.render(request, "console/form.html", title, form=form, submit=_("Make the link"))

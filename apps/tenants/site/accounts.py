@@ -33,7 +33,7 @@ class NewAccountForm(Styled, auth_forms.UserCreationForm[User]):
         return super().clean_username()
 
 
-class NewPasswordForm(Styled, auth_forms.SetPasswordForm):  # type: ignore[type-arg]
+class NewPasswordForm(Styled, auth_forms.SetPasswordForm):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.fields["new_password1"].help_text, self.fields["new_password2"].help_text = _PASSWORD_HELP, ""

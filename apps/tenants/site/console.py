@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 from django.apps import apps
 from django.contrib.auth.views import redirect_to_login
-from django.core.exceptions import ObjectDoesNotExist, PermissionDenied
+from django.core.exceptions import ObjectDoesNotExist, PermissionDenied, ValidationError
 from django.http import Http404, HttpRequest, HttpResponseBase
 from django.middleware.csrf import rotate_token
 from django.template.response import TemplateResponse
@@ -64,6 +64,8 @@ class ConsoleSite(UnfoldAdminSite):
                 return self.problem(request, 403, _("Your role does not allow this. Ask an owner to change it."))
             except RefusalError as error:
                 return self.problem(request, error.status, error.message)
+            except ValidationError as error:  # that no form has shown, such as of a malformed id among chosen rows
+                return self.problem(request, 400, " ".join(error.messages))
 
         guard.roles = (read, write)  # type: ignore[attr-defined]  # the isolation test reads them
         return guard
@@ -90,8 +92,9 @@ class ConsoleSite(UnfoldAdminSite):
         template = "console/problem.html" if self.has_permission(request) else "console/problem_outside.html"
         return self.render(request, template, _("That did not work"), message=message, status=status)
 
-    def render(self, request: HttpRequest, template: str, title: Any, status: int = 200, **context: Any) -> Any:
-        request.current_app = self.name
+    def render(self, request: HttpRequest, template: str, title: Any, **context: Any) -> Any:
+        """`status`, if it is given, is the response's."""
+        request.current_app, status = self.name, context.pop("status", 200)
         return TemplateResponse(
             request, template, {**self.each_context(request), "title": title, **context}, status=status
         )

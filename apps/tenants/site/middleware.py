@@ -6,7 +6,7 @@ from django.conf import settings
 from django.http import HttpRequest, HttpResponseBase
 from django.utils import translation
 
-_SITES = ("/console/", "/admin/")
+SITES = ("/console/", "/admin/")
 # The theme's Alpine.js evaluates its attributes, which needs unsafe-eval. Cards and chats show tenants' own pictures.
 _POLICY = (
     "default-src 'self'; script-src 'self' 'unsafe-eval'; style-src 'self' 'unsafe-inline'; "
@@ -16,12 +16,27 @@ _POLICY = (
 
 def site_pages(get_response: Callable[[HttpRequest], HttpResponseBase]) -> Callable[[HttpRequest], HttpResponseBase]:
     def middleware(request: HttpRequest) -> HttpResponseBase:
-        if not request.path.startswith(_SITES):
+        if not request.path.startswith(SITES):
             return get_response(request)
         # Chinese unless chosen otherwise: many of our users' browsers ask for English.
         translation.activate(chosen_language(request.COOKIES))
         response = get_response(request)
         response.setdefault("Content-Security-Policy", _POLICY)
+        return response
+
+    return middleware
+
+
+def secure_cookies(
+    get_response: Callable[[HttpRequest], HttpResponseBase],
+) -> Callable[[HttpRequest], HttpResponseBase]:
+    """A cookie set over HTTPS never travels without it. Django's settings would break logging in over plain HTTP."""
+
+    def middleware(request: HttpRequest) -> HttpResponseBase:
+        response = get_response(request)
+        if request.is_secure():
+            for cookie in response.cookies.values():
+                cookie["secure"] = True
         return response
 
     return middleware

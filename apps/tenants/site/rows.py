@@ -47,7 +47,7 @@ class ConsoleAdmin(ModelAdmin):
     delete_label: Any = gettext_lazy("Delete")
 
     form = RowForm
-    formfield_overrides = {models.DateTimeField: {"form_class": forms.DateTimeField, "widget": MomentInput}}
+    formfield_overrides: Any = {models.DateTimeField: {"form_class": forms.DateTimeField, "widget": MomentInput}}
     ordering = ["-id"]
     list_per_page = 50
     list_max_show_all = 0
