@@ -16,6 +16,7 @@ from apps.providers import api as providers
 from apps.qiyu import views as qiyu
 from apps.qiyu.api import cards, robots
 from apps.tenants import api as tenants
+from apps.tenants.site import error_pages
 from apps.tenants.site.console import console
 
 # Served by the slim handler, with no middleware: see apps.common.streaming.
@@ -75,5 +76,5 @@ urlpatterns = [
 ]
 
 handler400 = errors.bad_request
-handler404 = errors.not_found
-handler500 = errors.server_error
+handler404 = error_pages.not_found
+handler500 = error_pages.server_error

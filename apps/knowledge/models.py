@@ -99,9 +99,10 @@ class Source(TenantOwned):
     progress = models.SmallIntegerField(default=0, editable=False)
     problem = models.JSONField(null=True, blank=True, editable=False)  # see apps.knowledge.problems
     stored_as = models.CharField(max_length=100, blank=True, editable=False)
-    filename = models.CharField(max_length=MAX_TITLE_CHARS, blank=True, editable=False)  # none for pasted text
-    url = models.CharField(max_length=2000, blank=True, editable=False)
-    size = models.BigIntegerField(default=0, editable=False)
+    # Pasted text has no file name.
+    filename = models.CharField(_("file name"), max_length=MAX_TITLE_CHARS, blank=True, editable=False)
+    url = models.CharField(_("web address"), max_length=2000, blank=True, editable=False)
+    size = models.BigIntegerField(_("size"), default=0, editable=False)
 
     # A FAQ's.
     question_key = models.BigIntegerField(null=True, blank=True, editable=False)

@@ -38,7 +38,7 @@ def key_fields(api_key: str) -> dict[str, Any]:
 
 class ChannelFields(db.Model):
     base_url = db.CharField(_("base URL"), max_length=500, validators=[validate_base_url])
-    api_key = EncryptedField(editable=False)
+    api_key = EncryptedField(_("The provider's key"), editable=False)
     api_key_last4 = db.CharField(_("key ends in"), max_length=4, blank=True, editable=False)
     models = db.JSONField(_("models"), validators=[validate_model_names])
     text_only_models = db.JSONField(_("text-only models"), default=list, blank=True, validators=[validate_model_names])
@@ -80,7 +80,7 @@ class PlatformChannel(ChannelFields, Identified):
 
 class TenantChannel(ChannelFields, TenantOwned):
     tenant = db.OneToOneField(Tenant, db.CASCADE, related_name="channel", editable=False)
-    fallback = db.BooleanField(default=True)
+    fallback = db.BooleanField(_("Use the platform's channel when this one fails"), default=True)
 
     def __str__(self) -> str:
         return parse_http_url(self.base_url).host or ""

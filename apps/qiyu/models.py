@@ -26,7 +26,7 @@ class Connection(TenantOwned):
     name = models.CharField(_("name"), max_length=100)
     token = models.CharField(max_length=40, unique=True, default=new_token, editable=False)
     app_key = models.CharField("App Key", max_length=100, blank=True)
-    app_secret = EncryptedField(editable=False)
+    app_secret = EncryptedField("App Secret", editable=False)
     trusts_visitor_ids = models.BooleanField(_("our visitor ids cannot be guessed"), default=False)
 
     class Meta:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 from django.conf import settings
+from django.utils.translation import gettext as _
 
 from apps.agents.conversations import turns_of
 from apps.agents.models import Turn
@@ -58,7 +59,7 @@ def plan_reply(account: Account, visit: Visit, draft: Draft, over_limit: str) ->
     if said.is_typed and _follow_rule(robot, question.text, visit.source_type, draft):
         return settled()
     if len(said.text) > settings.MAX_TEXT_CHARS:
-        over_limit = f"the message is longer than {settings.MAX_TEXT_CHARS} characters"
+        over_limit = _("the message is longer than %(limit)d characters") % {"limit": settings.MAX_TEXT_CHARS}
     channels = []
     try:
         if not over_limit:

@@ -16,6 +16,7 @@ _KINDS = {
     "agentsettings": _("Model settings"),
     "tenantchannel": _("Own channel"),
 }
+_INTERNAL_FIELDS = {"stored_as", "question_key", "digest"}
 _VERBS = {
     "create": pgettext_lazy("audit log", "Added"),
     "update": pgettext_lazy("audit log", "Changed"),
@@ -46,7 +47,11 @@ def verb_in_words(verb: str) -> str:
     return str(_VERBS.get(verb, verb))
 
 
-def field_in_words(kind: str, name: str) -> str:
+def fields_in_words(kind: str, names: list[str]) -> list[str]:
+    return [_field_in_words(kind, name) for name in names if name not in _INTERNAL_FIELDS]
+
+
+def _field_in_words(kind: str, name: str) -> str:
     try:
         return str(getattr(_models()[kind]._meta.get_field(name), "verbose_name", name))
     except (KeyError, FieldDoesNotExist):  # the log outlives columns

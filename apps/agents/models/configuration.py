@@ -33,9 +33,9 @@ class Persona(TenantOwned):
 class ModelChoice(models.Model):
     """Each field inherits when null, and only then."""
 
-    model = models.CharField(max_length=200, null=True, blank=True)
-    thinking = models.BooleanField(null=True, blank=True)
-    temperature = models.FloatField(null=True, blank=True, validators=[validate_temperature])
+    model = models.CharField(_("Model"), max_length=200, null=True, blank=True)
+    thinking = models.BooleanField(_("Deep thinking"), null=True, blank=True)
+    temperature = models.FloatField(_("Temperature"), null=True, blank=True, validators=[validate_temperature])
 
     class Meta:
         abstract = True
@@ -46,7 +46,9 @@ class ModelChoice(models.Model):
 
 class AgentSettings(ModelChoice, TenantOwned):
     tenant = models.OneToOneField(Tenant, models.CASCADE, related_name="agent_settings", editable=False)
-    default_persona = models.ForeignKey(Persona, models.SET_NULL, null=True, blank=True, related_name="+")
+    default_persona = models.ForeignKey(
+        Persona, models.SET_NULL, null=True, blank=True, related_name="+", verbose_name=_("Default persona")
+    )
 
     def __str__(self) -> str:
         return "settings"
@@ -58,10 +60,10 @@ class App(ModelChoice, TenantOwned):
     persona = models.ForeignKey(
         Persona, models.SET_NULL, null=True, blank=True, related_name="apps", verbose_name=_("persona")
     )
-    kb_enabled = models.BooleanField(default=True)
+    kb_enabled = models.BooleanField(_("use knowledge"), default=True)
     # Null means all. Plain ids, so that an App whose collections are all deleted searches nothing.
-    collection_ids = models.JSONField(null=True, blank=True)
-    tools_enabled = models.JSONField(null=True, blank=True)  # null means every tool
+    collection_ids = models.JSONField(_("Knowledge it may use"), null=True, blank=True)
+    tools_enabled = models.JSONField(_("Tools it may use"), null=True, blank=True)  # null means every tool
 
     class Meta:
         verbose_name = _("App")
@@ -89,7 +91,7 @@ class ApiKey(TenantOwned):
     rate_limit = models.PositiveIntegerField(_("turns a minute"), null=True, blank=True)
     expires_at = models.DateTimeField(_("valid until"), null=True, blank=True)
     last_used_at = models.DateTimeField(null=True, blank=True, editable=False)
-    revoked_at = models.DateTimeField(null=True, blank=True, editable=False)
+    revoked_at = models.DateTimeField(_("revoked at"), null=True, blank=True, editable=False)
 
     class Meta:
         verbose_name = _("API key")

@@ -22,9 +22,9 @@ class BusinessTool(TenantOwned):
     method = models.CharField(_("method"), max_length=4, choices=Method, default=Method.POST)
     url = models.CharField(_("URL"), max_length=1000)
     parameters = models.JSONField(_("parameters"), default=list, blank=True)
-    headers = EncryptedField(editable=False)  # a JSON object
-    header_names = models.JSONField(default=list, blank=True, editable=False)
-    signing_secret = EncryptedField(editable=False)
+    headers = EncryptedField(_("Request headers"), editable=False)  # a JSON object
+    header_names = models.JSONField(_("header names"), default=list, blank=True, editable=False)
+    signing_secret = EncryptedField(_("signing secret"), editable=False)
     personal_data = models.BooleanField(_("returns personal data"), default=True)
     side_effects = models.BooleanField(_("has side effects"), default=False)
     enabled = models.BooleanField(_("enabled"), default=True)

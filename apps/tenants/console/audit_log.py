@@ -6,7 +6,7 @@ from django.http import HttpResponseBase
 from django.utils.translation import gettext as _
 
 from apps.common.ids import parse_id
-from apps.tenants.audit_words import field_in_words, kind_in_words, verb_in_words
+from apps.tenants.audit_words import fields_in_words, kind_in_words, verb_in_words
 from apps.tenants.models import AuditEntry
 from apps.tenants.site.access import ConsoleRequest
 from apps.tenants.site.console import console
@@ -47,5 +47,5 @@ def _in_words(entry: AuditEntry, can_edit: bool) -> dict[str, Any]:
         "tone": {"create": "m-good", "delete": "m-bad", "revoke": "m-bad"}.get(verb, ""),
         # A session's id is often a phone number, which viewers are not shown.
         "target": entry.target if can_edit or kind != "conversation" else "",
-        "fields": [] if verb == "create" else [field_in_words(kind, name) for name in entry.changed],
+        "fields": [] if verb == "create" else fields_in_words(kind, entry.changed),
     }
