@@ -3,7 +3,7 @@
 from typing import Any
 
 from django.http import HttpRequest
-from django.urls import NoReverseMatch, resolve, reverse
+from django.urls import resolve, reverse
 from django.utils.translation import gettext_lazy as _
 
 _ORANGES = [
@@ -109,10 +109,7 @@ def console_sidebar(request: HttpRequest) -> list[dict[str, Any]]:
     for heading, entries in _SIDEBAR:
         items = []
         for title, icon, name in entries:
-            try:
-                link = reverse(f"console:{name}")
-            except NoReverseMatch:
-                continue
+            link = reverse(f"console:{name}")
             if request.member.has(resolve(link).func.roles[0]):  # type: ignore[attr-defined]
                 items.append({"title": str(title), "icon": icon, "link": link})
         groups.append({"title": str(heading), "items": items})
