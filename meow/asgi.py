@@ -9,6 +9,7 @@ from channels.routing import ProtocolTypeRouter, URLRouter
 from channels.security.websocket import WebsocketDenier
 from django.conf import settings
 from django.urls import re_path
+from uvicorn.middleware.proxy_headers import ProxyHeadersMiddleware
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "meow.settings")
 django.setup(set_prefix=False)
@@ -44,7 +45,9 @@ async def lifespan(scope: Scope, receive: Receive, send: Send) -> None:
     await send({"type": "lifespan.shutdown.complete"})
 
 
-application = ProtocolTypeRouter({"http": Edge(route), "websocket": socket_handler, "lifespan": lifespan})
+application: Application = ProtocolTypeRouter({"http": Edge(route), "websocket": socket_handler, "lifespan": lifespan})
+if settings.TRUSTED_PROXIES:  # here and not in the server, so that it holds under daphne too
+    application = ProxyHeadersMiddleware(application, settings.TRUSTED_PROXIES)
 
 indexes.start_watching()
 sys.setswitchinterval(0.001)  # so that a thread which is indexing holds up a stream for no longer

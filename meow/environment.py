@@ -1,5 +1,6 @@
 """Reads settings from the environment, naming the variable when a value is wrong."""
 
+import ipaddress
 import math
 import os
 import secrets
@@ -18,6 +19,13 @@ def text(name: str, default: str = "") -> str:
 
 def items(name: str) -> tuple[str, ...]:
     return tuple(item.strip() for item in text(name).replace("，", ",").split(",") if item.strip())
+
+
+def networks(name: str) -> list[str]:
+    try:
+        return [str(ipaddress.ip_network(item, strict=False)) for item in items(name)]
+    except ValueError:
+        raise ImproperlyConfigured(f"{name} must list IP addresses or networks, as in 127.0.0.1,10.0.0.0/8.") from None
 
 
 def choice(name: str, choices: Collection[str], default: str) -> str:

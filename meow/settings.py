@@ -27,6 +27,7 @@ ENCRYPTION_KEY = env.secret("MEOW_ENCRYPTION_KEY", None if DATABASE_URL else DAT
 DEBUG = False
 ALLOWED_HOSTS = list(env.items("MEOW_ALLOWED_HOSTS")) or ["*"]
 PUBLIC_URL = env.url("MEOW_PUBLIC_URL").rstrip("/")
+TRUSTED_PROXIES = env.networks("MEOW_TRUSTED_PROXIES")
 QIYU_API_URL = env.url("MEOW_QIYU_API_URL") or "https://qiyukf.com"
 OUTBOUND_ALLOW = env.items("MEOW_OUTBOUND_ALLOW")
 

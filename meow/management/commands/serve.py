@@ -91,6 +91,7 @@ def _run_uvicorn(host: str, port: int, workers: int) -> None:
         lifespan="on",
         log_config=None,
         access_log=False,
+        proxy_headers=False,  # meow.asgi reads them
         server_header=False,
         timeout_keep_alive=75,  # longer than proxies and client libraries keep an idle connection
         timeout_graceful_shutdown=settings.SHUTDOWN_TIMEOUT,
