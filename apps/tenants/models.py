@@ -5,6 +5,7 @@ from zoneinfo import available_timezones
 from django.conf import settings
 from django.contrib.auth.models import AbstractUser
 from django.core.exceptions import ValidationError
+from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.db.models.functions import Lower
 from django.utils import timezone
@@ -46,6 +47,13 @@ class Tenant(Identified):
         null=True,
         blank=True,
         help_text=_("Counts the platform's channels only. Empty means no limit."),
+    )
+    retention_days = models.PositiveSmallIntegerField(
+        _("days to keep conversations"),
+        null=True,
+        blank=True,
+        validators=[MinValueValidator(1), MaxValueValidator(3650)],
+        help_text=_("Older conversations are deleted for good; usage figures stay. Empty keeps them for ever."),
     )
 
     class Meta:
