@@ -17,7 +17,9 @@ from meow import themes
 django_stubs_ext.monkeypatch()
 load_dotenv(".env", interpolate=False, encoding="utf-8-sig")
 
-BASE_DIR = Path(__file__).resolve().parent.parent
+_package = Path(__file__).resolve().parent
+# Holds templates/, static/ and locale/: the package in a wheel, and the top level in a checkout.
+BASE_DIR = _package if (_package / "locale").is_dir() else _package.parent
 DATA_DIR = env.folder("MEOW_DATA_DIR", "data")
 DATABASE_URL = env.url("DATABASE_URL", ("postgresql", "postgres"))
 REDIS_URL = env.url("REDIS_URL", ("redis", "rediss"))
