@@ -15,7 +15,7 @@ os.environ.setdefault("DJANGO_SETTINGS_MODULE", "meow.settings")
 django.setup(set_prefix=False)
 
 # These need the apps, which the line above loads.
-from apps.common import outbound  # noqa: E402
+from apps.common import shutdown  # noqa: E402
 from apps.common.edge import Application, Edge, Receive, Scope, Send  # noqa: E402
 from apps.common.pages import PageHandler  # noqa: E402
 from apps.common.streaming import StreamingHandler  # noqa: E402
@@ -39,9 +39,9 @@ def route(path: str) -> tuple[Application, int]:
 
 async def lifespan(scope: Scope, receive: Receive, send: Send) -> None:
     await receive()
-    await send({"type": "lifespan.startup.complete"})
-    await receive()
-    await outbound.close_sessions()
+    async with shutdown.on_signals():
+        await send({"type": "lifespan.startup.complete"})
+        await receive()
     await send({"type": "lifespan.shutdown.complete"})
 
 

@@ -128,7 +128,11 @@ if DATABASE_URL:
     DATABASES = {"default": dj_database_url.parse(DATABASE_URL, engine="apps.common.postgresql")}
     DATABASES["default"]["OPTIONS"] = {
         "connect_timeout": 5,
-        "pool": {"min_size": 1, "max_size": env.integer("MEOW_DATABASE_POOL_SIZE", 10, minimum=8), "timeout": 5},
+        # For a server that vanishes without a word, while another takes over its address.
+        "keepalives_idle": 5,
+        "keepalives_interval": 2,
+        "tcp_user_timeout": 15_000,
+        "pool": {"min_size": 1, "max_size": env.integer("MEOW_DATABASE_POOL_SIZE", 10, minimum=8)},
         **DATABASES["default"].get("OPTIONS", {}),
     }
 else:
@@ -150,7 +154,7 @@ FILE_UPLOAD_PERMISSIONS = 0o600
 
 CACHES = {
     "default": {
-        "BACKEND": "django.core.cache.backends.redis.RedisCache",
+        "BACKEND": "apps.common.cache.FallbackCache",
         "LOCATION": REDIS_URL,
         "KEY_PREFIX": "meow",
         "OPTIONS": {"socket_connect_timeout": 1, "socket_timeout": 1},
@@ -163,6 +167,7 @@ CACHES = {
 
 if REDIS_URL:
     CELERY_BROKER_URL = REDIS_URL
+    CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, Any] = {"socket_connect_timeout": 2, "socket_timeout": 5}
 else:
     _broker_folder = DATA_DIR / "broker"
     _broker_folder.mkdir(exist_ok=True)

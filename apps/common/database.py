@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import threading
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar, TypeVarTuple
@@ -19,7 +20,8 @@ Args = TypeVarTuple("Args")
 
 # Apart, so that a turn's start never queues behind a write that waits for a lock. SQLite has one writer anyway.
 _readers = ThreadPoolExecutor(3, thread_name_prefix="db-read")
-_writers = ThreadPoolExecutor(3 if settings.DATABASE_URL else 1, thread_name_prefix="db-write")
+_WRITER_COUNT = 3 if settings.DATABASE_URL else 1
+_writers = ThreadPoolExecutor(_WRITER_COUNT, thread_name_prefix="db-write")
 
 
 def read(work: Callable[[*Args], Result], *args: *Args) -> asyncio.Future[Result]:
@@ -34,6 +36,12 @@ def write(work: Callable[[*Args], Result], *args: *Args) -> asyncio.Future[Resul
 def write_later(work: Callable[[*Args], object], *args: *Args) -> None:
     """For a write that nobody waits for, from any thread. A failure is logged."""
     _writers.submit(_run, _caller(), work, args).add_done_callback(_log_failure)
+
+
+async def flush() -> None:
+    """Waits for every write that has been handed in."""
+    all_idle, loop = threading.Barrier(_WRITER_COUNT), asyncio.get_running_loop()
+    await asyncio.gather(*(loop.run_in_executor(_writers, all_idle.wait) for _ in range(_WRITER_COUNT)))
 
 
 def _log_failure(future: Future[object]) -> None:

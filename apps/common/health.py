@@ -1,10 +1,10 @@
 """Probes for load balancers. They are async views of the slim handler, so they answer while the console is busy."""
 
-from django.core.cache import cache
 from django.db import connection
 from django.http import HttpRequest, JsonResponse
 
-from apps.common import database
+from apps.common import database, shutdown
+from apps.common.errors import unavailable
 
 
 async def healthz(request: HttpRequest) -> JsonResponse:
@@ -12,6 +12,9 @@ async def healthz(request: HttpRequest) -> JsonResponse:
 
 
 async def readyz(request: HttpRequest) -> JsonResponse:
+    """Redis does not count: turns go on without it."""
+    if shutdown.has_begun():
+        raise unavailable()
     await database.read(_touch_storage)
     return JsonResponse({"status": "ready"})
 
@@ -19,4 +22,3 @@ async def readyz(request: HttpRequest) -> JsonResponse:
 def _touch_storage() -> None:
     with connection.cursor() as cursor:
         cursor.execute("SELECT 1 FROM django_migrations LIMIT 1")
-    cache.get("ready")

@@ -19,8 +19,11 @@ from django.utils import translation
 from apps.common import sse
 from apps.common.edge import Handler, Receive, Scope, Send
 from apps.common.errors import OUTAGES, RefusalError, server_error, unavailable
+from apps.common.interruption import Interruption
 
 logger = logging.getLogger(__name__)
+
+open_streams: set["_Stream"] = set()
 
 
 class EventStreamResponse(HttpResponseBase):
@@ -97,15 +100,16 @@ class _Stream:
         self._send = send
         self._loop = asyncio.get_running_loop()
         self._last_sent = self._loop.time()
-        self._sending = False
+        self._sending = True  # the headers
 
     async def run(self, response: EventStreamResponse, receive: Receive) -> None:
         self._comments = response.comments
         self._pump = self._loop.create_task(self._send_frames(response))
         hang_up = asyncio.ensure_future(receive())  # after the body, the only message left is the disconnect
         if not response.outlives_client:
-            hang_up.add_done_callback(self._stop)
+            hang_up.add_done_callback(self.stop)
         self._timer = self._loop.call_later(settings.KEEP_ALIVE_INTERVAL, self._check_silence)
+        open_streams.add(self)
         try:
             await self._pump
         except asyncio.CancelledError:
@@ -113,6 +117,7 @@ class _Stream:
             if task and task.cancelling():
                 raise
         finally:
+            open_streams.discard(self)
             self._timer.cancel()
             hang_up.cancel()
 
@@ -120,15 +125,21 @@ class _Stream:
         send, now = self._send, self._loop.time
         headers = [(name.encode(), value.encode()) for name, value in response.items()]
         await send({"type": "http.response.start", "status": 200, "headers": headers})
+        self._sending = False
         async with aclosing(response.frames) as frames:
             async for frame in frames:
                 self._sending, self._last_sent = True, now()
                 await send({"type": "http.response.body", "body": frame, "more_body": True})
                 self._sending = False
         self._timer.cancel()
+        self._sending = True
         await send({"type": "http.response.body"})
 
-    def _stop(self, _: Any = None) -> None:
+    def interrupt(self) -> bool:
+        """Tells the producer to wind up. Not during a send, where it could not hear of it: then ask again."""
+        return not self._sending and self._pump.cancel(Interruption.SHUTDOWN)
+
+    def stop(self, _: Any = None) -> None:
         self._pump.cancel()
 
     def _check_silence(self) -> None:
@@ -136,7 +147,7 @@ class _Stream:
         interval = settings.KEEP_ALIVE_INTERVAL
         silent = self._loop.time() - self._last_sent
         if self._sending and silent > settings.TOKEN_GAP_TIMEOUT:
-            self._stop()  # the client has stopped reading
+            self.stop()  # the client has stopped reading
             return
         if silent >= interval and self._comments and not self._sending:
             message = {"type": "http.response.body", "body": sse.KEEP_ALIVE, "more_body": True}

@@ -12,6 +12,7 @@ from apps.agents.keys import unauthorised
 from apps.common import database
 from apps.common.encryption import UnreadableSecretError
 from apps.common.errors import OUTAGES, RefusalError, unavailable, wrong_method
+from apps.common.interruption import interruption_in
 from apps.common.streaming import EventStreamResponse
 from apps.qiyu import call_log, repeats
 from apps.qiyu.dialogue import Dialogue
@@ -116,6 +117,10 @@ async def _answer_again(account: Account, visit: Visit, question: SeenQuestion) 
     try:
         messages = await repeats.earlier_answer(question)
     except OUTAGES:
+        messages = None
+    except asyncio.CancelledError as cancellation:
+        if not interruption_in(cancellation):
+            raise
         messages = None
     outcome = {"outcome": "repeated"} if messages else {"outcome": "failure", "details": {"detail": "cut_off"}}
     database.write_later(call_log.note, account, {"refused": False, "robot_id": visit.robot_id, **outcome})

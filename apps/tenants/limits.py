@@ -18,7 +18,8 @@ def count_turn(group: str, owner: object, per_minute: int | None) -> None:
     if not per_minute:
         return
     usage = get_usage(None, group=group, key=lambda *_: str(owner), rate=(per_minute, 60), increment=True)
-    if usage["should_limit"]:
+    # Not `should_limit`, which is also set when the counter vanished, as it does when Redis goes or returns.
+    if usage["count"] > per_minute:
         message = _("Too many requests: the limit is %(limit)d turns a minute.") % {"limit": per_minute}
         # The window lasts through the second in which time_left is 0.
         raise RefusalError(429, message, retry_after=usage["time_left"] + 1)

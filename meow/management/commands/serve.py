@@ -5,18 +5,14 @@ import sys
 from contextlib import nullcontext, suppress
 from typing import Any
 
-import uvicorn
 from django.conf import settings
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 from django.db import connection
 
-from apps.knowledge.console.progress import MAX_MESSAGE_BYTES
 from meow.demo import prepare_demo
-from meow.http_protocol import HttpProtocol
 from meow.schema import migrate
+from meow.servers import run_daphne, run_uvicorn
 from meow.supervisor import WorkerSupervisor
-
-_BACKLOG = 4096
 
 
 class Command(BaseCommand):
@@ -47,9 +43,9 @@ class Command(BaseCommand):
         signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
         with nullcontext() if options["no_worker"] else WorkerSupervisor():
             if server == "uvicorn":
-                _run_uvicorn(host, port, workers)
+                run_uvicorn(host, port, workers)
             else:
-                _run_daphne(host, port)
+                run_daphne(host, port)
 
 
 def _check_workers(workers: int, server: str) -> None:
@@ -75,35 +71,3 @@ def _allow_many_sockets() -> None:
     with suppress(ValueError, OSError):
         limit = wanted if hard == resource.RLIM_INFINITY else min(wanted, hard)
         resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, limit), hard))
-
-
-def _run_uvicorn(host: str, port: int, workers: int) -> None:
-    uvicorn.run(
-        "meow.asgi:application",
-        host=host,
-        port=port,
-        workers=workers,
-        backlog=_BACKLOG,
-        loop="uvloop",
-        http=HttpProtocol,
-        ws="websockets-sansio",
-        ws_max_size=MAX_MESSAGE_BYTES,
-        lifespan="on",
-        log_config=None,
-        access_log=False,
-        proxy_headers=False,  # meow.asgi reads them
-        server_header=False,
-        timeout_keep_alive=75,  # longer than proxies and client libraries keep an idle connection
-        timeout_graceful_shutdown=settings.SHUTDOWN_TIMEOUT,
-    )
-
-
-def _run_daphne(host: str, port: int) -> None:
-    # Imported late: daphne installs Twisted's reactor as it loads.
-    from daphne.endpoints import build_endpoint_description_strings
-    from daphne.server import Server
-
-    from meow.asgi import application
-
-    (endpoint,) = build_endpoint_description_strings(host=host, port=port)
-    Server(application, endpoints=[f"{endpoint}:backlog={_BACKLOG}"], server_name="").run()

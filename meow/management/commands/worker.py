@@ -9,6 +9,7 @@ from django.core.management.base import BaseCommand, CommandParser
 
 from apps.providers.embeddings import embedder
 from meow.celery import app
+from meow.schema import wait_for_schema
 from meow.supervisor import end_with_supervisor
 
 
@@ -25,6 +26,7 @@ class Command(BaseCommand):
             end_with_supervisor()
         warnings.simplefilter("ignore", SecurityWarning)  # about root and pickled messages; ours are JSON
         os.nice(5)  # on a shared machine, answers come before ingestion
+        wait_for_schema()
         embedder.prepare()
         # Each worker has its own beat, so none is special. What it schedules is safe to run twice.
         EmbeddedService(app, thread=True, scheduler_cls="celery.beat:Scheduler").start()
