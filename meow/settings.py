@@ -1,6 +1,7 @@
 """Settings, from the environment or a `.env` file in the working directory. See docs/settings.md."""
 
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
@@ -8,6 +9,7 @@ from urllib.parse import unquote
 import dj_database_url
 import django_stubs_ext
 from django.core.exceptions import ImproperlyConfigured
+from django.http.request import split_domain_port
 from dotenv import load_dotenv
 
 from apps.providers.dialects import DIALECTS
@@ -25,13 +27,31 @@ DATABASE_URL = env.url("DATABASE_URL", ("postgresql", "postgres"))
 REDIS_URL = env.url("REDIS_URL", ("redis", "rediss"))
 
 SECRET_KEY = env.secret("MEOW_SECRET_KEY", None if DATABASE_URL else DATA_DIR / "secret.key")
-ENCRYPTION_KEY = env.secret("MEOW_ENCRYPTION_KEY", None if DATABASE_URL else DATA_DIR / "encryption.key")
+ENCRYPTION_KEY_FILE = None if DATABASE_URL or env.text("MEOW_ENCRYPTION_KEY") else DATA_DIR / "encryption.key"
+ENCRYPTION_KEY, *_retired_keys = env.secret("MEOW_ENCRYPTION_KEY", ENCRYPTION_KEY_FILE).split("\n")
+OLD_ENCRYPTION_KEYS = (*_retired_keys, *env.items("MEOW_OLD_ENCRYPTION_KEYS"))
 DEBUG = False
-ALLOWED_HOSTS = list(env.items("MEOW_ALLOWED_HOSTS")) or ["*"]
 PUBLIC_URL = env.url("MEOW_PUBLIC_URL").rstrip("/")
 TRUSTED_PROXIES = env.networks("MEOW_TRUSTED_PROXIES")
 QIYU_API_URL = env.url("MEOW_QIYU_API_URL") or "https://qiyukf.com"
 OUTBOUND_ALLOW = env.items("MEOW_OUTBOUND_ALLOW")
+METRICS_TOKEN = env.text("MEOW_METRICS_TOKEN")
+LOG_FORMAT = env.choice("MEOW_LOG_FORMAT", ("json", "text"), "json" if DATABASE_URL else "text")
+
+# HTTPS follows from the public address. See docs/operations.md.
+
+ALLOWED_HOSTS = list(env.items("MEOW_ALLOWED_HOSTS"))
+if PUBLIC_URL.lower().startswith("https:"):
+    SECURE_SSL_HOST = env.server("MEOW_PUBLIC_URL").netloc.lower().removesuffix(":443")
+    ALLOWED_HOSTS.append(split_domain_port(SECURE_SSL_HOST)[0])
+    if not ALLOWED_HOSTS[-1]:
+        raise ImproperlyConfigured("MEOW_PUBLIC_URL needs a plain host name. Write a Chinese one in its xn-- form.")
+    CSRF_TRUSTED_ORIGINS = [f"https://{SECURE_SSL_HOST}"]
+    SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = LANGUAGE_COOKIE_SECURE = True
+    # Under a year, browsers' preload lists do not take the domain, so nothing lasting happens by default.
+    SECURE_HSTS_SECONDS = env.integer("MEOW_HSTS_SECONDS", 30 * 24 * 3600, minimum=0)
+    SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = not env.flag("MEOW_HSTS_HOST_ONLY")
+ALLOWED_HOSTS = ALLOWED_HOSTS or ["*"]
 
 # Accounts
 
@@ -149,7 +169,26 @@ else:
         }
     }
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
-MEDIA_ROOT = DATA_DIR / "uploads"  # never served
+MEDIA_ROOT = env.folder("MEOW_UPLOAD_DIR", str(DATA_DIR / "uploads"))  # never served
+STORAGES: dict[str, Any] = {
+    "default": {"BACKEND": "apps.common.storage.FolderStorage"},
+    "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
+}
+if S3_BUCKET := env.text("MEOW_S3_BUCKET"):
+    if not (find_spec("storages") and find_spec("boto3")):
+        raise ImproperlyConfigured("MEOW_S3_BUCKET needs Meow's s3 extra. In Meow's source: pip install '.[s3]'")
+    _bucket = {
+        "bucket_name": S3_BUCKET,
+        "endpoint_url": env.url("MEOW_S3_ENDPOINT"),
+        "region_name": env.text("MEOW_S3_REGION", "us-east-1"),
+        "access_key": env.text("MEOW_S3_ACCESS_KEY"),
+        "secret_key": env.text("MEOW_S3_SECRET_KEY"),
+        "addressing_style": env.choice("MEOW_S3_ADDRESSING", ("virtual", "path"), "virtual"),
+        "session_profile": None,
+    }
+    if "" in _bucket.values():
+        raise ImproperlyConfigured("MEOW_S3_BUCKET needs MEOW_S3_ENDPOINT, MEOW_S3_ACCESS_KEY and MEOW_S3_SECRET_KEY.")
+    STORAGES["default"] = {"BACKEND": "apps.common.s3.BucketStorage", "OPTIONS": _bucket}
 FILE_UPLOAD_PERMISSIONS = 0o600
 
 CACHES = {
@@ -180,7 +219,13 @@ else:
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 CELERY_BEAT_SCHEDULE = {
     task: {"task": task, "schedule": seconds, "options": {"expires": 3 * seconds}}
-    for task, seconds in {"knowledge.sweep": 3, "insights.erase_tenants": 3, "qiyu.forget_old": 30}.items()
+    for task, seconds in {
+        "insights.send_alerts": 60,
+        "insights.forget_expired": 300,
+        "knowledge.sweep": 3,
+        "insights.erase_tenants": 3,
+        "qiyu.forget_old": 30,
+    }.items()
 }
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
@@ -209,9 +254,9 @@ INSTALLED_APPS = [
     "drf_spectacular_sidecar",
 ]
 MIDDLEWARE = [
+    "apps.common.https.refuse_unknown_scheme",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
-    "apps.tenants.site.middleware.secure_cookies",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.locale.LocaleMiddleware",
     "apps.tenants.site.middleware.site_pages",
@@ -260,8 +305,8 @@ TIME_ZONE = "Asia/Shanghai"
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"line": {"()": "apps.common.logs.LineFormatter"}},
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "line"}},
+    "formatters": {"text": {"()": "apps.common.logs.LineFormatter"}, "json": {"()": "apps.common.logs.JsonFormatter"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": LOG_FORMAT}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {
         "apps": {"level": "INFO"},

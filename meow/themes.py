@@ -97,6 +97,7 @@ _SIDEBAR: list[tuple[Any, list[tuple[Any, str, str]]]] = [
         [
             (_("Members"), "group", "tenants_membership_changelist"),
             (_("Settings"), "settings", "workspace"),
+            (_("Alerts"), "notifications", "insights_alertdestination_changelist"),
             (_("Audit log"), "receipt_long", "audit"),
         ],
     ),

@@ -9,7 +9,9 @@ from rest_framework.routers import SimpleRouter
 from apps.agents.api import configuration, sessions, tools, usage
 from apps.common import errors, health
 from apps.gateway import views as gateway
+from apps.insights.alerts import api as alerts
 from apps.insights.playground import streams as playground
+from apps.insights.scrape import scrape
 from apps.knowledge.api import documents, faqs, search, sources
 from apps.knowledge.console.progress import ProgressConsumer
 from apps.providers import api as providers
@@ -28,6 +30,7 @@ streaming_urlpatterns = [
     path("console/playground/qiyu/<uuid:pk>", playground.visit),
     path("healthz", health.healthz),
     path("readyz", health.readyz),
+    path("metrics", scrape),
 ]
 
 websocket_urlpatterns = [path("console/documents/progress/", ProgressConsumer.as_asgi())]
@@ -43,6 +46,7 @@ router.register("apps", configuration.AppViewSet, "app")
 router.register("keys", configuration.KeyViewSet, "key")
 router.register("turns", sessions.TurnViewSet, "turn")
 router.register("audit", tenants.AuditViewSet, "audit")
+router.register("alert-destinations", alerts.AlertDestinationViewSet, "alert-destination")
 router.register("kb/documents", documents.DocumentViewSet, "document")
 router.register("kb/faqs", faqs.FaqViewSet, "faq")
 router.register("kb/collections", sources.CollectionViewSet, "collection")

@@ -19,6 +19,8 @@ from apps.tenants import audit
 from apps.tenants.actions import update_tenant
 from apps.tenants.audit import Actor, Changes
 
+_TENANT_SETTINGS = ("timezone", "retention_days")
+
 
 @transaction.atomic
 def save_persona(actor: Actor, persona: Persona, changes: Changes) -> Persona:
@@ -70,10 +72,10 @@ def settings_of(tenant_id: UUID) -> AgentSettings:
 @transaction.atomic
 def update_settings(actor: Actor, changes: Changes) -> AgentSettings:
     # This also locks the tenant, which keeps two first saves from each making a row.
-    update_tenant(actor, {name: value for name, value in changes.items() if name == "timezone"})
+    update_tenant(actor, {name: value for name, value in changes.items() if name in _TENANT_SETTINGS})
     current = settings_of(actor.tenant_id)
     _check_model(actor, current.model, changes)
-    return audit.save(actor, current, {name: value for name, value in changes.items() if name != "timezone"})
+    return audit.save(actor, current, {name: value for name, value in changes.items() if name not in _TENANT_SETTINGS})
 
 
 def issue_key(actor: Actor, changes: Changes, key: str | None = None) -> tuple[ApiKey, str]:

@@ -68,14 +68,14 @@ def add_to_figures(turn: Turn, timezone: str) -> None:
 
 
 def platform_tokens_this_month(tenant_id: UUID, timezone: str) -> int:
-    spent = _SPENT.first(tenant=tenant_id, since=_start_of_month(timezone).date())
+    spent = _SPENT.first(tenant=tenant_id, since=start_of_month(timezone).date())
     return spent.tokens if spent else 0
 
 
 def seconds_until_next_month(timezone: str) -> float:
-    next_month = (_start_of_month(timezone) + timedelta(days=32)).replace(day=1)
+    next_month = (start_of_month(timezone) + timedelta(days=32)).replace(day=1)
     return next_month.timestamp() - datetime.now(ZoneInfo(timezone)).timestamp()
 
 
-def _start_of_month(timezone: str) -> datetime:
+def start_of_month(timezone: str) -> datetime:
     return datetime.now(ZoneInfo(timezone)).replace(day=1, hour=0, minute=0, second=0, microsecond=0)

@@ -2,11 +2,12 @@
 
 import base64
 import hashlib
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache, lru_cache
 from typing import Any, Self
 
-from cryptography.fernet import Fernet, InvalidToken
+from cryptography.fernet import Fernet, InvalidToken, MultiFernet
 from django.conf import settings
 from django.db import models
 
@@ -23,10 +24,16 @@ class Secret:
 
     @classmethod
     def of(cls, plaintext: str) -> Self:
-        return cls(_fernet().encrypt(plaintext.encode()).decode())
+        return cls(current_key().encrypt(plaintext.encode()).decode())
 
     def reveal(self) -> str:
         return _decrypt(self.ciphertext)
+
+    def is_under(self, key: Fernet) -> bool:
+        with suppress(InvalidToken):
+            key.decrypt(self.ciphertext)
+            return True
+        return False
 
 
 class EncryptedField(models.Field[Secret, Secret]):
@@ -48,14 +55,27 @@ class EncryptedField(models.Field[Secret, Secret]):
         return self.value_from_object(obj).ciphertext
 
 
+def current_key() -> Fernet:
+    return _keys_now()[0]
+
+
 @lru_cache(maxsize=1024)
 def _decrypt(ciphertext: str) -> str:
+    with suppress(InvalidToken):
+        return _fernet(settings.ENCRYPTION_KEY).decrypt(ciphertext).decode()
     try:
-        return _fernet().decrypt(ciphertext).decode()
+        return MultiFernet(_keys_now()).decrypt(ciphertext).decode()
     except InvalidToken:
         raise UnreadableSecretError("the secret was stored under another MEOW_ENCRYPTION_KEY") from None
 
 
+def _keys_now() -> list[Fernet]:
+    """The first encrypts. The file is read afresh, since `meow rotatekey` adds to it under a running server."""
+    file = settings.ENCRYPTION_KEY_FILE
+    in_file = file.read_text().strip().split("\n") if file else []
+    return [_fernet(key) for key in (*in_file, settings.ENCRYPTION_KEY, *settings.OLD_ENCRYPTION_KEYS) if key]
+
+
 @cache
-def _fernet() -> Fernet:
-    return Fernet(base64.urlsafe_b64encode(hashlib.sha256(settings.ENCRYPTION_KEY.encode()).digest()))
+def _fernet(key: str) -> Fernet:
+    return Fernet(base64.urlsafe_b64encode(hashlib.sha256(key.encode()).digest()))

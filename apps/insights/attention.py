@@ -2,15 +2,16 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import datetime
 from uuid import UUID
 
-from django.db.models import Exists, Max, OuterRef, Q
+from django.db.models import Exists, OuterRef
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from apps.agents.ledger import platform_tokens_this_month
 from apps.agents.models import ApiKey, Turn
+from apps.insights import troubles
 from apps.insights.causes import CHANNEL_FAILURES, in_words
 from apps.knowledge.models import Source
 from apps.knowledge.status import status_of
@@ -18,9 +19,6 @@ from apps.providers.channels import offered_models
 from apps.qiyu.models import Call, Connection, HandOff, Robot
 from apps.tenants.models import Tenant
 
-_RECENT = timedelta(hours=24)
-_RECENT_TURNS = 20
-_TOO_OFTEN = 3
 _QUOTA_WARNING_PERCENT = 80
 
 
@@ -91,21 +89,24 @@ def first_steps(tenant_id: UUID) -> list[Step]:
 
 
 def needing_attention(tenant_id: UUID, quota: Quota) -> list[Item]:
-    since = timezone.now() - _RECENT
-    items = [*_channels(tenant_id, since), *_quota(quota), *_qiyu(tenant_id, since), *_knowledge(tenant_id)]
+    since = timezone.now() - troubles.RECENT
+    items = [*_channels(tenant_id), *_quota(quota), *_qiyu(tenant_id, since), *_knowledge(tenant_id)]
     return sorted(items, key=lambda item: item.tone != "bad")
 
 
-def _channels(tenant_id: UUID, since: datetime) -> Iterator[Item]:
-    """A trouble counts if the newest turn had it, or several of the newest few."""
-    newest = Turn.objects.for_tenant(tenant_id).order_by("-id")
-    newest = newest.only("created_at", "failure", "channel", "fallback_reason")
-    turns = [turn for turn in newest[:_RECENT_TURNS] if turn.created_at >= since]
+def fallback_in_words(reason: str) -> str:
+    text = _("Your own channel is failing, so questions go to the platform's and use its quota.")
+    return f"{text} {in_words(reason)}"
 
-    def is_current(troubled: list[Turn]) -> bool:
-        return len(troubled) >= _TOO_OFTEN or (bool(troubled) and troubled[0] is turns[0])
 
-    if is_current(failed := [turn for turn in turns if turn.failure in CHANNEL_FAILURES]):
+def quota_in_words(percent: int) -> str:
+    text = _("%(percent)d%% of this month's token quota is used. Ask the operator for more, or use your own channel.")
+    return text % {"percent": percent}
+
+
+def _channels(tenant_id: UUID) -> Iterator[Item]:
+    turns = troubles.recent_turns(tenant_id)
+    if failed := troubles.troubled(turns, lambda turn: turn.failure in CHANNEL_FAILURES):
         cause = in_words(failed[0].failure)
         if failed[0].channel == "byo":
             text = _("Your own channel is failing.")
@@ -113,17 +114,13 @@ def _channels(tenant_id: UUID, since: datetime) -> Iterator[Item]:
         else:
             text = _("The platform channel is failing. Tell the operator if it goes on.")
             yield Item(f"{text} {cause}", _("See the failures"), "conversations", "?outcome=failed", "bad")
-    if is_current(fell_back := [turn for turn in turns if turn.fallback_reason]):
-        text = _("Your own channel is failing, so questions go to the platform's and use its quota.")
-        yield Item(f"{text} {in_words(fell_back[0].fallback_reason)}", _("Check the channel"), "channel")
+    if fell_back := troubles.fallen_back(turns):
+        yield Item(fallback_in_words(fell_back[0].fallback_reason), _("Check the channel"), "channel")
 
 
 def _quota(quota: Quota) -> Iterator[Item]:
     if quota.tone != "good" and quota.limit:  # a quota of 0 is the operator's choice, not news
-        text = _(
-            "%(percent)d%% of this month's token quota is used. Ask the operator for more, or use your own channel."
-        )
-        yield Item(text % {"percent": quota.percent}, _("Own channel"), "channel", tone=quota.tone)
+        yield Item(quota_in_words(quota.percent), _("Own channel"), "channel", tone=quota.tone)
 
 
 def _knowledge(tenant_id: UUID) -> Iterator[Item]:
@@ -138,12 +135,9 @@ def _knowledge(tenant_id: UUID) -> Iterator[Item]:
 
 def _qiyu(tenant_id: UUID, since: datetime) -> Iterator[Item]:
     calls = Call.objects.for_tenant(tenant_id).filter(created_at__gte=since)
-    latest = calls.values_list("connection_id", "connection__name").annotate(
-        any=Max("created_at"), refusal=Max("created_at", filter=Q(refused=True))
-    )
-    for _id, name, last_call, last_refusal in latest:
-        if last_call == last_refusal:
-            text = _("The latest call from Qiyu to “%(name)s” was refused.") % {"name": name}
+    for refused in troubles.refusals(calls):
+        if refused.is_current:
+            text = _("The latest call from Qiyu to “%(name)s” was refused.") % {"name": refused.name}
             yield Item(text, _("See why"), "qiyu_connection_changelist", tone="bad")
     mapped = Robot.objects.for_tenant(tenant_id).filter(
         connection_id=OuterRef("connection_id"), robot_id=OuterRef("robot_id"), app__isnull=False

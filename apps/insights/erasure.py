@@ -1,7 +1,5 @@
 """Deleting a tenant. It is suspended at once, and a worker removes the rest in steps that are safe to repeat."""
 
-import shutil
-import time
 from collections.abc import Iterator
 from datetime import timedelta
 from graphlib import TopologicalSorter
@@ -9,17 +7,20 @@ from uuid import UUID
 
 from django.apps import apps
 from django.conf import settings
+from django.contrib.admin.models import LogEntry
+from django.core.files.storage import default_storage
 from django.db import models, transaction
 from django.utils import timezone
 
 from apps.agents.models import DailyUsage, LedgerEntry
+from apps.insights.batches import delete_in_batches
 from apps.knowledge.models import Job
+from apps.knowledge.search.leftovers import remove_index_folders
 from apps.tenants.actions import update_tenant
 from apps.tenants.audit import Actor
 from apps.tenants.models import Membership, Tenant, User
 from apps.tenants.operations import TenantDeletion
 
-BATCH_ROWS = 500
 _KEPT = (LedgerEntry, DailyUsage)
 _LEASE = timedelta(minutes=1)
 
@@ -51,15 +52,14 @@ def _erase_contents(tenant_id: UUID) -> Iterator[None]:
     for membership in Membership.objects.for_tenant(tenant_id):
         with transaction.atomic():
             membership.delete()
-            User.objects.filter(pk=membership.user_id, memberships=None, is_staff=False).delete()
+            if User.objects.filter(pk=membership.user_id, memberships=None, is_staff=False).delete()[0]:
+                LogEntry.objects.filter(object_id=str(membership.user_id)).delete()  # an owner is named after it
         yield
+    LogEntry.objects.filter(object_id=str(tenant_id)).delete()
     for model in _tenant_tables():
         yield from _erase_rows(model, tenant_id)
-    uploads = settings.MEDIA_ROOT / str(tenant_id)
-    if uploads.exists():
-        shutil.rmtree(uploads)
-    for index in settings.INDEX_DIR.glob(f"*/{tenant_id}.*"):
-        shutil.rmtree(index, ignore_errors=True)  # a server may have it open
+    default_storage.delete_folder(str(tenant_id))  # type: ignore[attr-defined]
+    remove_index_folders({tenant_id})  # those on other nodes go when their servers next look
 
 
 def _tenant_tables() -> list[type[models.Model]]:
@@ -79,15 +79,4 @@ def _tenant_tables() -> list[type[models.Model]]:
 
 
 def _erase_rows(model: type[models.Model], tenant_id: UUID) -> Iterator[None]:
-    """A batch is found outside the write lock, and deleted by its ids."""
-    remaining = rows = model._base_manager.filter(tenant_id=tenant_id)
-    # Chunks have no index by tenant. Going on from the last id reads their table once, not once a batch.
-    is_numbered = isinstance(model._meta.pk, models.IntegerField)
-    order = ["pk"] if is_numbered else []
-    while ids := list(remaining.order_by(*order).values_list("pk", flat=True)[:BATCH_ROWS]):
-        started = time.monotonic()
-        model._base_manager.filter(pk__in=ids).only("pk").delete()
-        time.sleep(time.monotonic() - started)  # SQLite's writers do not queue, so leave them half the time
-        if is_numbered:
-            remaining = rows.filter(pk__gt=ids[-1])
-        yield
+    return delete_in_batches(model._base_manager.filter(tenant_id=tenant_id))

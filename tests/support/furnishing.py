@@ -35,6 +35,9 @@ def furnish(tenant, model, shop, word):
     client.ask(f"退货{word}", session_id=word, visitor_id=word)
     eventually(lambda: tenant.get(f"/v1/keys/{client.key_id}")["last_used_at"])
 
+    tenant.create(
+        "/v1/alert-destinations", name=word, kind="dingtalk", webhook_url=f"{shop.url}/s3cret", signing_secret="s3cret"
+    )
     invite(tenant.actor, tenant.owner.user, {"name": word, "role": "viewer"})
 
     scoped = [model for model in apps.get_models() if hasattr(model._default_manager, "for_tenant")]

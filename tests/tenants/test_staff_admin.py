@@ -13,6 +13,7 @@ from openpyxl import load_workbook
 
 from apps.agents.models import DailyUsage, LedgerEntry
 from apps.insights import erasure
+from apps.insights.batches import BATCH_ROWS
 from apps.knowledge.models import Chunk
 from apps.providers.models import PlatformChannel
 from apps.qiyu.models import SeenQuestion
@@ -108,7 +109,7 @@ def test_a_deleted_tenant_leaves_only_its_books(staff, tenant, new_tenant, own, 
     furnish(tenant, own, mock, "going")
     SeenQuestion(id=uuid4(), tenant_id=tenant.id, conversation_id=uuid4()).save()
     Chunk.objects.for_tenant(tenant.id).bulk_create(
-        Chunk(tenant_id=tenant.id, source_id=uuid4(), version=0, seq=n, digest=n) for n in range(erasure.BATCH_ROWS * 2)
+        Chunk(tenant_id=tenant.id, source_id=uuid4(), version=0, seq=n, digest=n) for n in range(BATCH_ROWS * 2)
     )
     add_member(tenant.actor, other.owner.user, "viewer")
     books = {model: rows_of(tenant)[model] for model in (LedgerEntry, DailyUsage)}

@@ -89,11 +89,19 @@ class AppViewSet(TenantViewSet):
 class SettingsSerializer(serializers.ModelSerializer[AgentSettings]):
     default_persona_id = IdField(required=False, allow_null=True)
     timezone = serializers.CharField(source="tenant.timezone", required=False)
+    retention_days = serializers.IntegerField(
+        source="tenant.retention_days",
+        min_value=1,
+        max_value=3650,
+        required=False,
+        allow_null=True,
+        help_text="Older conversations are deleted for good. Null keeps them for ever.",
+    )
     available_models = serializers.SerializerMethodField()
 
     class Meta:
         model = AgentSettings
-        fields = [*_MODEL_CHOICE, "default_persona_id", "timezone", "available_models"]
+        fields = [*_MODEL_CHOICE, "default_persona_id", "timezone", "retention_days", "available_models"]
 
     def get_available_models(self, settings: AgentSettings) -> list[str]:
         return offered_models(settings.tenant_id)

@@ -20,8 +20,10 @@ from filelock import BaseFileLock, FileLock, Timeout
 from apps.common.errors import OUTAGES
 from apps.knowledge.language import terms
 from apps.knowledge.models import KnowledgeState
+from apps.knowledge.search.leftovers import remove_index_folders
 from apps.knowledge.search.replica import STEP_CHUNKS, Replica
 from apps.knowledge.search.snapshot import Snapshot
+from apps.tenants.operations import TenantDeletion
 
 logger = logging.getLogger(__name__)
 
@@ -29,6 +31,7 @@ PATIENCE = 3  # seconds that a search waits for its index, at most
 _OPENING_SECONDS = PATIENCE  # for this long a search waits even for a large backlog: most of it is usually on disk
 _REST_AFTER_SECONDS = 10
 _WATCH_SECONDS = 1
+_WATCHES_PER_SWEEP = 10
 
 _updaters = ThreadPoolExecutor(2, thread_name_prefix="index")
 _lock = threading.Lock()
@@ -161,6 +164,16 @@ def _first_free_slot() -> BaseFileLock:
     raise AssertionError
 
 
+def _forget_deleted() -> None:
+    """The orders to delete are kept, so a node that was down finds them when it starts."""
+    deleted = set(TenantDeletion.objects.values_list("pk", flat=True))
+    with _lock:
+        for tenant_id in deleted & _open.keys():
+            if _open[tenant_id].is_idle:
+                del _open[tenant_id]
+    remove_index_folders(deleted)
+
+
 def start_watching() -> None:
     threading.Thread(target=_watch, name="index-watch", daemon=True).start()
 
@@ -168,7 +181,7 @@ def start_watching() -> None:
 def _watch() -> None:
     """Starts large catch-ups before a visitor asks: on a new node, and when a worker has published."""
     since = None
-    while True:
+    for watches in count():
         time.sleep(_WATCH_SECONDS)
         started, states = timezone.now(), KnowledgeState.objects.across_tenants().order_by("-changed_at")
         states = states.filter(changed_at__gt=since) if since else states
@@ -177,6 +190,8 @@ def _watch() -> None:
             for row in large.values_list("tenant_id", "epoch", "revision"):
                 snapshot_at(Revision(*row))
             since = started - timedelta(seconds=10)  # clocks differ, and a commit comes after its time
+            if watches % _WATCHES_PER_SWEEP == 0:
+                _forget_deleted()
         except OUTAGES:
             pass  # requests report it
         except DatabaseError:  # this thread also frees memory, so it must go on

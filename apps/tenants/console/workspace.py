@@ -1,4 +1,4 @@
-"""The workspace's name and time zone."""
+"""The workspace's name, its time zone, and how long it keeps conversations."""
 
 from datetime import datetime
 from typing import Any
@@ -11,7 +11,7 @@ from django.shortcuts import redirect
 from django.utils.translation import gettext_lazy as _
 
 from apps.tenants.actions import update_tenant
-from apps.tenants.models import timezone_names
+from apps.tenants.models import Tenant, timezone_names
 from apps.tenants.site.access import ConsoleRequest, Role
 from apps.tenants.site.console import console
 from apps.tenants.site.forms import PageForm
@@ -51,12 +51,15 @@ class WorkspaceForm(PageForm):
     timezone = forms.ChoiceField(
         label=_("Time zone"), help_text=_("Times, daily figures and service hours follow it."), choices=_zone_choices
     )
+    retention_days = Tenant._meta.get_field("retention_days").formfield(min_value=1, max_value=3650)
 
 
 @console.page("workspace/", "workspace", read=Role.OWNER, write=Role.OWNER)
 def workspace(request: ConsoleRequest) -> HttpResponseBase:
     tenant = request.member.tenant
-    form = WorkspaceForm(request.POST or None, initial={"name": tenant.name, "timezone": tenant.timezone})
+    form = WorkspaceForm(
+        request.POST or None, initial={name: getattr(tenant, name) for name in WorkspaceForm.base_fields}
+    )
     if form.is_valid():
         with form.showing_refusals():
             update_tenant(request.member.actor, form.cleaned_data)
