@@ -12,6 +12,7 @@ from django.utils import timezone
 from apps.agents.models import ApiKey
 from apps.common import database
 from apps.common.errors import RefusalError
+from apps.common.logs import note_tenant
 from apps.common.prepared import PreparedQuery, Slot
 
 PREFIX = "sk-meow-"
@@ -62,6 +63,7 @@ def authenticate(authorization: str) -> KeyHolder:
     now = timezone.now()
     if holder is None or (holder.expires_at and holder.expires_at <= now):
         raise unauthorised()
+    note_tenant(holder.tenant_id)
     if holder.last_used_at is None or now - holder.last_used_at > _LAST_USE_PRECISION:
         database.write_later(_note_use, holder, now)
     return holder

@@ -7,6 +7,7 @@ from functools import cache
 from typing import IO, Any
 
 import msgspec
+from django.conf import settings
 from django.core import exceptions as django_errors
 from django.core.validators import MaxLengthValidator
 from django.db import IntegrityError
@@ -126,6 +127,10 @@ class Pages(CursorPagination):
             return super().paginate_queryset(*args, **kwargs)
         except (OverflowError, ValueError):  # a cursor that we did not write
             raise exceptions.NotFound(self.invalid_cursor_message) from None
+
+    def encode_cursor(self, cursor: Any) -> str:
+        link = super().encode_cursor(cursor)
+        return settings.PUBLIC_URL + "/" + link.split("/", 3)[3] if settings.PUBLIC_URL else link
 
     def get_paginated_response(self, data: Any) -> Response:
         return Response({"results": data, "next": self.get_next_link()})

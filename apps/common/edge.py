@@ -1,18 +1,20 @@
-"""The outermost ASGI layer of every HTTP request: its id, its log line, and a cap on its body."""
+"""The outermost ASGI layer of every HTTP request: its id, its log line and metrics, and a cap on its body."""
 
 import logging
-import re
 import time
 from collections.abc import Awaitable, Callable
 from typing import Any
 
+from django.conf import settings
 from django.core.handlers.asgi import ASGIHandler
 from django.http import HttpRequest
 from django.utils.translation import gettext as _
 
+from apps.common import metrics
 from apps.common.errors import RefusalError, bad_request
 from apps.common.ids import new_id
-from apps.common.logs import request_id
+from apps.common.logs import RequestId, request_id
+from apps.common.paths import loggable
 
 Scope = Any
 Message = Any
@@ -22,7 +24,7 @@ Application = Callable[[Scope, Receive, Send], Awaitable[None]]
 
 logger = logging.getLogger(__name__)
 
-_TOKEN = re.compile(r"[\w-]{37,}")  # longer than an id, so the secret part of a link
+_STREAM = b"text/event-stream"
 
 
 class Handler(ASGIHandler):
@@ -50,19 +52,27 @@ class Edge:
             else:
                 await application(scope, exchange.receive, exchange.send)
         finally:
-            elapsed = (time.perf_counter() - started) * 1000
-            logger.info(
-                "%s %.200s %s %.0fms", scope["method"], _TOKEN.sub("…", scope["path"]), exchange.status or "-", elapsed
-            )
+            _report(scope, exchange, time.perf_counter() - started)
+
+
+def _report(scope: Scope, exchange: "_Exchange", seconds: float) -> None:
+    method, path, status = scope["method"], loggable(scope["path"]), exchange.status
+    fields = {"method": method, "path": path, "status": status or None, "duration_ms": round(seconds * 1000, 1)}
+    logger.info("%s %s %s %.0fms", method, path, status or "-", seconds * 1000, extra={"fields": fields})
+    if settings.METRICS_TOKEN:
+        metrics.count_request(method, path, status, seconds)
+    if exchange.is_counted_open:
+        metrics.open_streams.dec()
 
 
 class _Exchange:
-    __slots__ = ("_max_bytes", "_receive", "_received", "_send", "id", "status")
+    __slots__ = ("_max_bytes", "_receive", "_received", "_send", "id", "is_counted_open", "status")
 
     def __init__(self, receive: Receive, send: Send, max_bytes: int) -> None:
         self._receive, self._send, self._max_bytes = receive, send, max_bytes
         self._received = 0
-        self.id = new_id().hex
+        self.id = RequestId(new_id().hex)
+        self.is_counted_open = False
         self.status = 0
 
     async def receive(self) -> Message:
@@ -76,6 +86,11 @@ class _Exchange:
     def send(self, message: Message) -> Awaitable[None]:
         if not self.status:
             self.status = message["status"]
+            if settings.METRICS_TOKEN and any(
+                value.startswith(b"text/event-stream") for _, value in message["headers"]
+            ):
+                self.is_counted_open = True
+                metrics.open_streams.inc()
             message = {**message, "headers": [*message["headers"], (b"X-Request-ID", self.id.encode())]}
         return self._send(message)
 

@@ -7,6 +7,8 @@ from django.conf import settings
 from django.db import connection
 from django.utils import timezone
 
+from apps.common.errors import is_lost_connection
+from apps.common.logs import job_of
 from apps.knowledge.ingestion import documents, queue, vectors
 from apps.knowledge.ingestion.leases import Lease, LeaseLostError, claim
 from apps.knowledge.models import Document, Job, Source
@@ -22,7 +24,9 @@ _HANDLERS = {Job.Kind.INGEST: documents.ingest, Job.Kind.TIDY: documents.tidy, J
 def work() -> None:
     try:
         while lease := claim():
-            run(lease)
+            with job_of(lease.job.tenant_id):
+                logger.info("Job %s (%s) starts", lease.job.pk, lease.job.kind)
+                run(lease)
     finally:
         connection.close()
 
@@ -49,7 +53,10 @@ def run(lease: Lease) -> None:
         with lease.kept_alive():
             _HANDLERS[Job.Kind(lease.job.kind)](lease)
     except (LeaseLostError, Document.DoesNotExist):
-        pass  # replaced or deleted meanwhile
-    except Exception:
+        if lease.met_outage:  # else it was replaced or deleted meanwhile
+            lease.refund_attempt()
+    except Exception as error:
         logger.exception("Job %s (%s) failed, and is tried again when its lease ends", lease.job.pk, lease.job.kind)
         connection.close()
+        if lease.met_outage or is_lost_connection(error):
+            lease.refund_attempt()

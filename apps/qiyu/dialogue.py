@@ -10,7 +10,7 @@ from django.conf import settings
 from apps.agents.turn import events
 from apps.agents.turn.loop import run_turn
 from apps.agents.turn.record import store_reply_without_model
-from apps.common import database
+from apps.common import database, metrics
 from apps.common.errors import OUTAGES
 from apps.common.ids import new_id
 from apps.common.interruption import Interruption, interruption_in
@@ -108,6 +108,8 @@ class Dialogue:
             ending = [transfer(self._group_id, robot.transfer_message)]
         elif draft.reason:
             self._after_hours, closing_words = True, robot.after_hours_message
+        if draft.reason and self._visit.source_type != Source.ASSIST:
+            metrics.hand_offs.labels(draft.reason).inc()
         draft.text = "\n\n".join(filter(None, (draft.text, closing_words)))
         answer = [Message("ANSWER", draft.text)] if draft.text else []
         self.messages = [*answer, *(Message("CARD", card) for card in draft.cards), *ending]

@@ -13,6 +13,7 @@ from apps.common import database
 from apps.common.encryption import UnreadableSecretError
 from apps.common.errors import OUTAGES, RefusalError, unavailable, wrong_method
 from apps.common.interruption import interruption_in
+from apps.common.logs import note_tenant
 from apps.common.streaming import EventStreamResponse
 from apps.qiyu import call_log, repeats
 from apps.qiyu.dialogue import Dialogue
@@ -42,6 +43,7 @@ async def endpoint(request: HttpRequest, token: str) -> HttpResponseBase:
             raise unavailable() from None
     if account is None:
         raise unauthorised()
+    note_tenant(account.tenant_id)
     try:
         checksums = _verify(account, request)
         visit = await _parse(account, request, checksums)

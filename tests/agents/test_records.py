@@ -44,7 +44,7 @@ def test_a_turns_record(server, tenant, platform):
     assert 0 <= record["first_token_ms"] <= record["total_ms"] >= 49
     assert tenant.get(f"/v1/turns?request_id={turn.request_id}")["results"] == [record]
     assert tenant.get("/v1/turns?outcome=failed")["results"] == []
-    eventually(lambda: f"[{turn.request_id}]" in server.log)
+    eventually(lambda: turn.request_id in server.log)
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,7 @@
 import pytest
 from django.core.cache import cache
 from django.core.exceptions import ValidationError
-from django.test import Client, RequestFactory
+from django.test import RequestFactory
 
 from apps.tenants.authentication import ThrottledBackend
 from apps.tenants.throttle import cache_key
@@ -15,13 +15,6 @@ def test_a_malformed_id_among_chosen_rows_is_refused(tenant, browse, rows):
     reply = browser.post(path, data={**chosen, "csrfmiddlewaretoken": browser.cookies["csrftoken"]})
     assert reply.status_code == 400
     assert "is not a valid UUID" in reply.text
-
-
-@pytest.mark.parametrize("is_https", [True, False])
-def test_cookies_set_over_https_stay_on_it(tenant, is_https):
-    fields = {"username": tenant.owner.user.username, "password": tenant.owner.password}
-    cookies = Client().post("/console/login/", fields, secure=is_https).cookies
-    assert [bool(cookies[name]["secure"]) for name in ("sessionid", "csrftoken")] == [is_https, is_https]
 
 
 def test_a_stopped_address_cannot_fill_the_cache_with_counters(tenant):

@@ -64,7 +64,7 @@ async def run_turn(request: TurnRequest) -> AsyncGenerator[Event, None]:
     except (asyncio.CancelledError, GeneratorExit) as ending:
         record.failure = interruption_in(ending) or ""
         if not record.failure:
-            record.end()
+            record.end(abandoned=True)
             database.write_later(record.store, Turn.Outcome.ABANDONED)
             raise
     except Exception:

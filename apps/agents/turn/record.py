@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import msgspec
+from django.conf import settings
 from django.db import transaction
 
 from apps.agents import ledger
@@ -14,6 +15,7 @@ from apps.agents.models import LedgerEntry, Payer, Turn
 from apps.agents.turn.events import ChannelName, Citation
 from apps.agents.turn.prompt import as_remembered
 from apps.agents.turn.request import TurnRequest
+from apps.common import metrics
 from apps.common.errors import OUTAGES
 from apps.common.logs import request_id
 from apps.common.prepared import PreparedInsert
@@ -65,10 +67,26 @@ class TurnRecord:
             return False
         return True
 
-    def end(self) -> None:
+    def end(self, *, abandoned: bool = False) -> None:
         self.ended_at = time.monotonic()
         if self.knowledge == Turn.Knowledge.MISS and self.answered_by_tool:
             self.knowledge = ""
+        if settings.METRICS_TOKEN:
+            outcome = Turn.Outcome.FAILED if self.failure else Turn.Outcome.COMPLETED
+            self._count(Turn.Outcome.ABANDONED if abandoned else outcome)
+
+    def _count(self, outcome: Turn.Outcome) -> None:
+        origin, started = self.request.caller.origin, self.request.started
+        metrics.turns.labels(origin, outcome, self.channel).inc()
+        metrics.turn_time.labels(origin).observe(self.ended_at - started)
+        if self.first_token_at is not None:
+            metrics.first_token_time.labels(origin).observe(self.first_token_at - started)
+        if self.fallback_reason:
+            metrics.fallbacks.labels(self.fallback_reason).inc()
+        for attempt in self.attempts:
+            payer = Payer.TENANT if attempt.is_own_channel else Payer.PLATFORM
+            for name in ledger.COUNTS:
+                metrics.tokens.labels(payer, name.removesuffix("_tokens")).inc(max(0, getattr(attempt.usage, name)))
 
     def _turn(self, outcome: Turn.Outcome, entries: list[LedgerEntry]) -> Turn:
         request = self.request

@@ -1,23 +1,19 @@
 """The staff home page: whether the worker, the queue and the embedder are well, and the platform's totals."""
 
-from datetime import timedelta
-
 from django.conf import settings
-from django.db.models import Count, Min, Q
+from django.db.models import Count, Q
 from django.http import HttpRequest, HttpResponse
-from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from apps.insights.admin.usage import SUMS, this_month, usage_in
+from apps.insights.workload import workload
 from apps.knowledge.ingestion.vectors import awaiting_vectors
-from apps.knowledge.models import Job, KnowledgeState, Source
+from apps.knowledge.models import KnowledgeState, Source
 from apps.knowledge.problems import explain_embedder
 from apps.providers.channels import platform_channels
 from apps.tenants.models import Tenant
-from apps.tenants.operations import Heartbeat, TenantDeletion
+from apps.tenants.operations import TenantDeletion
 from apps.tenants.site.staff_rows import staff_site
-
-_SILENCE = timedelta(seconds=30)  # ten sweeps
 
 
 def _embedder() -> dict[str, object]:
@@ -30,22 +26,11 @@ def _embedder() -> dict[str, object]:
 
 
 def home(request: HttpRequest) -> HttpResponse:
-    now = timezone.now()
-    is_due = Q(due_at__lte=now)
-    queue = Job.objects.across_tenants().aggregate(
-        waiting=Count("pk", filter=is_due | Q(token=None)),
-        running=Count("pk", filter=~is_due & Q(token__isnull=False)),
-        oldest=Min("due_at", filter=is_due),
-    )
-    heartbeat = Heartbeat.objects.values_list("at", flat=True).first()
     return staff_site.render(
         request,
         "staff/home.html",
         _("Home"),
-        heartbeat=heartbeat,
-        # A worker whose threads are all busy does not sweep, but it renews its jobs' leases.
-        worker_is_alive=queue["running"] or (heartbeat and now - heartbeat < _SILENCE),
-        queue=queue,
+        **workload(),
         deletions=TenantDeletion.objects.filter(due_at__isnull=False).count(),
         embedder=_embedder(),
         has_channel=bool(platform_channels()),

@@ -6,6 +6,7 @@ from typing import Any
 from django.contrib.sessions.backends.base import SessionBase
 from django.http import HttpRequest
 
+from apps.common.logs import note_tenant
 from apps.tenants.audit import Actor
 from apps.tenants.models import Membership, Tenant, User
 
@@ -53,6 +54,7 @@ def member_for(user: Any, session: SessionBase) -> Member | None:
     found = list(memberships.select_related("tenant").order_by("id"))
     chosen = next((one for one in found if str(one.tenant_id) == session.get(TENANT_SESSION_KEY)), None)
     if membership := chosen or next(iter(found), None):
+        note_tenant(membership.tenant_id)
         return Member(user, membership.tenant, Role(membership.role), [one.tenant for one in found])
     return None
 
