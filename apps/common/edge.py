@@ -86,9 +86,7 @@ class _Exchange:
     def send(self, message: Message) -> Awaitable[None]:
         if not self.status:
             self.status = message["status"]
-            if settings.METRICS_TOKEN and any(
-                value.startswith(b"text/event-stream") for _, value in message["headers"]
-            ):
+            if settings.METRICS_TOKEN and any(value.startswith(_STREAM) for _, value in message["headers"]):
                 self.is_counted_open = True
                 metrics.open_streams.inc()
             message = {**message, "headers": [*message["headers"], (b"X-Request-ID", self.id.encode())]}

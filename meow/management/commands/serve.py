@@ -12,6 +12,7 @@ from django.db import connection
 from meow.demo import prepare_demo
 from meow.schema import migrate
 from meow.servers import run_daphne, run_uvicorn
+from meow.shared_metrics import shared_metrics
 from meow.supervisor import WorkerSupervisor
 
 
@@ -43,7 +44,8 @@ class Command(BaseCommand):
         signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
         with nullcontext() if options["no_worker"] else WorkerSupervisor():
             if server == "uvicorn":
-                run_uvicorn(host, port, workers)
+                with shared_metrics() if workers > 1 else nullcontext():
+                    run_uvicorn(host, port, workers)
             else:
                 run_daphne(host, port)
 
