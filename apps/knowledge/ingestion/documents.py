@@ -11,6 +11,7 @@ from django.db import connection, transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from apps.common.storage import StorageDownError
 from apps.knowledge import problems
 from apps.knowledge.chunks import BATCH, chunks_of, inherit_vectors, insert_chunks, new_chunk, remove_dead_chunks
 from apps.knowledge.contents import on_disk, reading_limits
@@ -24,6 +25,7 @@ from apps.knowledge.readers.markdown import chunks_of_text
 from apps.knowledge.revisions import check_room, publishing
 
 _MAX_BYTES_IN_PROCESS = 100_000  # starting a process would cost a short pasted text ten times its reading
+_STORAGE_PAUSE_SECONDS = 5
 _READ_SHARE = 20  # of the progress
 
 
@@ -37,6 +39,8 @@ def ingest(lease: Lease, embed: bool = True) -> None:
         check_room(KnowledgeState.objects.for_tenant(document.tenant_id).get().chunk_count, document, len(texts))
         is_embedded = _write(document, texts, lease, embed)
         _publish(document.title, len(texts), is_embedded, unread_pages, lease)
+    except StorageDownError:
+        lease.give_back(_STORAGE_PAUSE_SECONDS)
     except UnreadableError as error:
         with publishing(document.tenant_id):
             lease.hold()
