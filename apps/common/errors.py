@@ -16,6 +16,12 @@ from apps.common.sse import json_line
 OUTAGES = (InterfaceError, OperationalError, RedisError)
 
 
+def is_lost_connection(error: BaseException) -> bool:
+    """Tells PostgreSQL going away from its refusal of one statement, which Django raises as the same class."""
+    cause = error.__cause__
+    return isinstance(error, OUTAGES) and (getattr(cause, "sqlstate", "other") or "08").startswith(("08", "57P"))
+
+
 class RefusalError(Exception):
     def __init__(
         self, status: int, message: str, *, retry_after: float | None = None, fields: dict[str, list[str]] | None = None

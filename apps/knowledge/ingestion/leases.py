@@ -2,15 +2,18 @@
 
 import secrets
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime, timedelta
 
 from django.conf import settings
-from django.db.models import Count, Exists, OuterRef, QuerySet
+from django.db import connection
+from django.db.models import Count, Exists, F, OuterRef, QuerySet
 from django.utils import timezone
 
 from apps.common import database
+from apps.common.errors import OUTAGES, is_lost_connection
 from apps.knowledge.models import Job, KnowledgeState
 from apps.knowledge.revisions import publishing
 
@@ -26,6 +29,7 @@ class Lease:
     def __init__(self, job: Job, token: int) -> None:
         self.job = job
         self.token = token
+        self.met_outage = False
         self._lost = False
 
     def is_held(self) -> bool:
@@ -45,6 +49,17 @@ class Lease:
         due_at = timezone.now() + timedelta(seconds=pause_seconds)
         self._row().update(due_at=due_at, token=None, attempts=0, kind=kind or self.job.kind)
 
+    def refund_attempt(self) -> None:
+        """An outage is not the job's fault. Waits for the database, and by then another worker may have the job."""
+        job = Job.objects.for_tenant(self.job.tenant_id).filter(pk=self.job.pk, attempts__gt=0)
+        while True:
+            try:
+                job.update(attempts=F("attempts") - 1)
+                return
+            except OUTAGES:
+                connection.close()
+                time.sleep(0.5)
+
     @contextmanager
     def kept_alive(self) -> Iterator[None]:
         done = threading.Event()
@@ -60,7 +75,11 @@ class Lease:
             done.set()
 
     def _renew(self) -> None:
-        self._lost = not self._row().update(due_at=_lease_end())
+        try:
+            self._lost = not self._row().update(due_at=_lease_end())
+        except OUTAGES as error:
+            self.met_outage |= is_lost_connection(error)
+            raise
 
     def _row(self) -> QuerySet[Job]:
         return Job.objects.for_tenant(self.job.tenant_id).filter(pk=self.job.pk, token=self.token)

@@ -1,5 +1,7 @@
 """The handlers of unknown URLs and crashes: a page for a person on one of the two sites, JSON for everyone else."""
 
+import sys
+
 from django.http import HttpRequest, HttpResponse
 from django.template.loader import render_to_string
 from django.utils.translation import gettext as _
@@ -13,6 +15,11 @@ def not_found(request: HttpRequest, exception: Exception | None = None) -> HttpR
 
 
 def server_error(request: HttpRequest) -> HttpResponse:
+    if isinstance(sys.exception(), errors.OUTAGES):  # Django calls this while it handles the exception
+        refusal = errors.unavailable()
+        response = _page(request, refusal.status, refusal.message) or refusal.response()
+        response["Retry-After"] = str(refusal.retry_after)
+        return response
     return _page(request, 500, _("Something went wrong on our side. Please try again.")) or errors.server_error(request)
 
 
