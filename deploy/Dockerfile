@@ -7,7 +7,7 @@ ARG PIP_INDEX_URL
 COPY . /source
 # As constraints, the lock pins what Meow needs and brings in none of the development tools.
 RUN python -m venv /opt/meow \
-    && /opt/meow/bin/pip install --no-cache-dir --constraint /source/requirements.lock /source
+    && /opt/meow/bin/pip install --no-cache-dir --constraint /source/requirements.lock "/source[s3]"
 
 FROM $PYTHON_IMAGE
 # A new volume takes its owner from the folder that it covers.

@@ -19,7 +19,6 @@ x-meow: &meow
     MEOW_PUBLIC_URL: ${MEOW_PUBLIC_URL:?set it in deploy/.env}
     MEOW_TRUSTED_PROXIES: 172.29.0.10
     MEOW_UPLOAD_DIR: /uploads
-    MEOW_LOG_FORMAT: json
     MEOW_SHUTDOWN_TIMEOUT: "60"
 
 x-web: &web
