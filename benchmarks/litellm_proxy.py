@@ -12,8 +12,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from benchmarks.paced_model import MODEL_NAME
-from benchmarks.processes import HOST, Server, bare_environment, free_port, running
+from benchmarks.processes import Server, bare_environment, running
 from benchmarks.report import BenchmarkError, progress
+from benchmarks.services import HOST, free_port
 
 VERSION = "1.108.22"
 

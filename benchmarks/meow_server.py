@@ -15,8 +15,9 @@ from urllib.parse import urlsplit
 import psycopg
 
 from benchmarks.paced_model import MODEL_NAME
-from benchmarks.processes import HOST, Server, bare_environment, free_port, running
+from benchmarks.processes import Server, bare_environment, running
 from benchmarks.report import BenchmarkError
+from benchmarks.services import HOST, free_port
 
 MEOW = Path(sys.executable).with_name("meow")
 RATE_LIMIT = 1_000_000  # every turn is counted, and none is refused
@@ -47,7 +48,7 @@ class Installation:
         with running(
             serve, port=port, ready_path="/readyz", folder=self.folder, environment=self.environment
         ) as server:
-            self.api_key = self.api_key or _create_tenant(self.folder, self.environment)
+            self.api_key = self.api_key or create_tenant(self.folder, self.environment)["api_key"]
             yield Meow(server, self.api_key)
 
 
@@ -75,12 +76,21 @@ def installed_meow(model: Server, *, postgres: bool = False, **settings: str) ->
         yield Installation(folder, environment | settings)
 
 
-def _create_tenant(folder: Path, environment: dict[str, str]) -> str:
+def create_tenant(folder: Path, environment: dict[str, str]) -> dict[str, str]:
     command = [str(MEOW), "createtenant", "Benchmark", "--rate-limit", str(RATE_LIMIT), "--json"]
     result = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True, timeout=120)
     if result.returncode:
         raise BenchmarkError(f"meow createtenant failed:\n{result.stderr}")
-    return str(json.loads(result.stdout)["api_key"])
+    return dict(json.loads(result.stdout))
+
+
+def shared_settings(database_url: str, redis_url: str) -> dict[str, str]:
+    return {
+        "DATABASE_URL": database_url,
+        "REDIS_URL": redis_url,
+        "MEOW_SECRET_KEY": secrets.token_urlsafe(48),
+        "MEOW_ENCRYPTION_KEY": secrets.token_urlsafe(48),
+    }
 
 
 @contextmanager
@@ -93,11 +103,6 @@ def _cluster_settings() -> Iterator[dict[str, str]]:
     with psycopg.connect(database_url, autocommit=True) as connection:
         connection.execute(f"CREATE DATABASE {name}")
         try:
-            yield {
-                "DATABASE_URL": urlsplit(database_url)._replace(path=f"/{name}").geturl(),
-                "REDIS_URL": redis_url,
-                "MEOW_SECRET_KEY": secrets.token_urlsafe(48),
-                "MEOW_ENCRYPTION_KEY": secrets.token_urlsafe(48),
-            }
+            yield shared_settings(urlsplit(database_url)._replace(path=f"/{name}").geturl(), redis_url)
         finally:
             connection.execute(f"DROP DATABASE {name} WITH (FORCE)")

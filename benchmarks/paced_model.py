@@ -12,7 +12,8 @@ from typing import Any
 import uvloop
 from aiohttp import web
 
-from benchmarks.processes import HOST, Server, bare_environment, free_port, running
+from benchmarks.processes import Server, bare_environment, running
+from benchmarks.services import HOST, free_port
 
 MODEL_NAME = "paced"
 TAG = re.compile(r"\[(\d+) tokens of (\d+), (\d+) ms apart\]")
@@ -58,8 +59,10 @@ class PacedModel:
     def __init__(self) -> None:
         self.messages: list[dict[str, Any]] = []
         self.hurried = asyncio.Event()
+        self.calls = 0
 
     async def complete(self, request: web.Request) -> web.StreamResponse:
+        self.calls += 1
         body = await request.json()
         self.messages = body["messages"]
         question = next(message for message in reversed(self.messages) if message["role"] == "user")
@@ -95,12 +98,16 @@ class PacedModel:
     async def last_messages(self, request: web.Request) -> web.Response:
         return web.json_response(self.messages)
 
+    async def count_calls(self, request: web.Request) -> web.Response:
+        return web.json_response(self.calls)
+
 
 def serve(port: int) -> None:
     model, app = PacedModel(), web.Application()
     app.router.add_post("/v1/chat/completions", model.complete)
     app.router.add_post("/hurry", model.hurry)
     app.router.add_get("/last-messages", model.last_messages)
+    app.router.add_get("/calls", model.count_calls)
     web.run_app(app, host=HOST, port=port, backlog=4096, shutdown_timeout=1, print=None, loop=uvloop.new_event_loop())
 
 

@@ -4,7 +4,6 @@ import asyncio
 import http.client
 import os
 import resource
-import socket
 import subprocess
 import tempfile
 import time
@@ -16,9 +15,8 @@ from pathlib import Path
 import psutil
 
 from benchmarks.report import BenchmarkError
+from benchmarks.services import HOST, START_SECONDS
 
-HOST = "127.0.0.1"
-START_SECONDS = 180
 STOP_SECONDS = 20
 
 
@@ -40,6 +38,9 @@ class Server:
     def threads(self) -> int:
         return int(self._total(psutil.Process.num_threads))
 
+    def sockets(self) -> int:
+        return int(self._total(lambda process: len(process.net_connections("all"))))
+
     async def settle(self) -> None:
         """Waits, for at most 30 s, until start-up work and work left over from requests is done."""
         for _ in range(100):
@@ -54,11 +55,6 @@ class Server:
             with suppress(psutil.NoSuchProcess):
                 total += read(process)
         return total
-
-
-def free_port() -> int:
-    with socket.create_server((HOST, 0)) as listener:
-        return int(listener.getsockname()[1])
 
 
 def allow_open_files(count: int) -> None:
@@ -87,7 +83,7 @@ def running(
         server = Server(f"http://{HOST}:{port}", psutil.Process(child.pid))
         try:
             deadline = time.monotonic() + START_SECONDS
-            while not _is_ready(port, ready_path):
+            while not is_ready(port, ready_path):
                 if child.poll() is not None or time.monotonic() > deadline:
                     raise BenchmarkError(f"{command[0]} did not become ready.")
                 time.sleep(0.2)
@@ -101,7 +97,7 @@ def running(
             child.wait()
 
 
-def _is_ready(port: int, path: str) -> bool:
+def is_ready(port: int, path: str) -> bool:
     with closing(http.client.HTTPConnection(HOST, port, timeout=5)) as connection, suppress(OSError):
         connection.request("GET", path)
         return connection.getresponse().status == 200

@@ -10,7 +10,8 @@ import numpy as np
 import uvloop
 from aiohttp import web
 
-from benchmarks.processes import HOST, Server, bare_environment, free_port, running
+from benchmarks.processes import Server, bare_environment, running
+from benchmarks.services import HOST, free_port
 
 DIMENSIONS = 512
 _DISTINCT_VECTORS = 4096

@@ -12,10 +12,11 @@ import psutil
 from benchmarks.load import new_client
 from benchmarks.meow_server import installed_meow
 from benchmarks.paced_model import MODEL_NAME, Script
-from benchmarks.processes import HOST, Server
+from benchmarks.processes import Server
 from benchmarks.qiyu.faulty_model import FAULTS, REFUSED_CONNECTION, Fault, FaultyModel, running_faulty_model
 from benchmarks.qiyu.robot import Robot, manage, new_robot
 from benchmarks.report import BenchmarkError, print_table, progress
+from benchmarks.services import HOST
 
 HEALTHY = Script(tokens=2)
 STREAMS_AT_ONCE = 50

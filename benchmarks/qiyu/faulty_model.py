@@ -11,7 +11,7 @@ from typing import Any
 from aiohttp import web
 
 from benchmarks.paced_model import PacedModel, delta
-from benchmarks.processes import HOST
+from benchmarks.services import HOST
 
 DONE = b"data: [DONE]\n\n"
 PARTIAL = delta(role="assistant", content="这件外套")

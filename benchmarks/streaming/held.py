@@ -18,14 +18,8 @@ OPENING_AT_ONCE = 50
 OPENING_SECONDS = 200
 
 
-async def report_held_streams(client: aiohttp.ClientSession, model: Server, meow: Meow, count: int) -> int:
-    """Returns how many failed. Give it a new Meow: memory freed by earlier load would hide the streams' own."""
-    progress(f"Holding {count:,} streams")
-    warm_up = (agent_request(meow, f"warm-{number}", Script(tokens=2)) for number in range(20))
-    await run_turns(client, warm_up, streams=4)
-    await meow.server.settle()
-    idle_bytes = meow.server.resident_bytes()
-
+async def open_slow_streams(client: aiohttp.ClientSession, meow: Meow, count: int) -> list[asyncio.Task[Turn]]:
+    """Returns once each has had its first token, or has failed."""
     streams: list[asyncio.Task[Turn]] = []
 
     async def open_stream() -> None:
@@ -44,6 +38,18 @@ async def report_held_streams(client: aiohttp.ClientSession, model: Server, meow
         await asyncio.wait_for(asyncio.gather(*(open_streams() for _ in range(OPENING_AT_ONCE))), OPENING_SECONDS)
     except TimeoutError:
         raise BenchmarkError(f"Only {len(streams):,} streams opened in {OPENING_SECONDS} s.") from None
+    return streams
+
+
+async def report_held_streams(client: aiohttp.ClientSession, model: Server, meow: Meow, count: int) -> int:
+    """Returns how many failed. Give it a new Meow: memory freed by earlier load would hide the streams' own."""
+    progress(f"Holding {count:,} streams")
+    warm_up = (agent_request(meow, f"warm-{number}", Script(tokens=2)) for number in range(20))
+    await run_turns(client, warm_up, streams=4)
+    await meow.server.settle()
+    idle_bytes = meow.server.resident_bytes()
+
+    streams = await open_slow_streams(client, meow, count)
     await meow.server.settle()
     held = sum(not stream.done() for stream in streams)
     full_bytes, threads = meow.server.resident_bytes(), meow.server.threads()
