@@ -1,0 +1,33 @@
+from zipfile import ZipFile
+
+from django.core.files.storage import default_storage
+from django.core.management import call_command
+
+from meow.backups import tables
+from tests.backups.test_restore import values
+from tests.support.knowledge import DOCUMENTS, SHIPPING, add
+
+
+def test_a_backup_is_one_snapshot_with_its_files_while_others_write(tenant, tmp_path, monkeypatch):
+    doomed, path, late = [add(tenant)], tmp_path / "backup.zip", []
+    open_file, dump = default_storage.open, tables.dump
+
+    def open_after_a_deletion(name):
+        if doomed:
+            tenant.delete(f"{DOCUMENTS}/{doomed.pop()}")
+            add(tenant, SHIPPING, title="kept")
+        return open_file(name)
+
+    def dump_after_a_write(table, file):
+        if not late:
+            late.append(add(tenant, title="late"))
+        return dump(table, file)
+
+    monkeypatch.setattr(default_storage, "open", open_after_a_deletion)
+    monkeypatch.setattr(tables, "dump", dump_after_a_write)
+    call_command("backup", path)
+
+    sources = values(path, "knowledge_source", "tenant_id", "title", "stored_as")
+    [(title, stored_as)] = [source[1:] for source in sources if source[0] == tenant.id.hex]
+    with ZipFile(path) as archive:
+        assert late and (title, archive.read(f"files/{stored_as}").decode()) == ("kept", SHIPPING)
