@@ -24,6 +24,7 @@ from apps.common.errors import OUTAGES, RefusalError, not_found, unavailable
 logger = logging.getLogger(__name__)
 
 _MAX_NESTED_BYTES = 2**20
+_MAX_LISTED_TEXTS = 100_000
 
 
 def parse_json_object(body: bytes, names: tuple[str, ...]) -> dict[str, Any]:
@@ -49,8 +50,12 @@ def _members_decoder(names: tuple[str, ...]) -> msgspec.json.Decoder[Any]:
 
 
 def _decode_member(name: str, raw: msgspec.Raw) -> Any:
+    if len(raw) <= _MAX_NESTED_BYTES:
+        return msgspec.json.decode(raw)
     try:
-        return msgspec.json.decode(raw, type=Any if len(raw) <= _MAX_NESTED_BYTES else str | list[str])
+        # Millions of short texts take a dozen times their size too. Each has two quotes.
+        few_texts = memoryview(raw)[:1] == b"[" and bytes(raw).count(b'"') <= 2 * _MAX_LISTED_TEXTS
+        return msgspec.json.decode(raw, type=list[str] if few_texts else str)
     except msgspec.ValidationError:
         raise RefusalError(400, _("%(name)s is too large.") % {"name": name}) from None
 

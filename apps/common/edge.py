@@ -93,7 +93,8 @@ class _Exchange:
         return self._send(message)
 
     async def refuse_body(self) -> None:
-        message = _("The request body is larger than the limit of %(size)g MB.") % {"size": self._max_bytes / 2**20}
+        megabytes = round(self._max_bytes / 2**20, 2)  # an upload has a little room for its form
+        message = _("The request body is larger than the limit of %(size)g MB.") % {"size": megabytes}
         body = RefusalError(413, message).response().content
         headers = [(b"Content-Type", b"application/json"), (b"Content-Length", b"%d" % len(body))]
         await self.send({"type": "http.response.start", "status": 413, "headers": headers})

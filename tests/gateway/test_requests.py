@@ -133,6 +133,11 @@ def test_a_large_member_must_be_text_unless_it_is_ignored(tenant):
         assert response.status_code == 400 and "images" in response.json()["error"]
 
 
+def test_a_list_of_very_many_texts_is_refused_unbuilt(tenant):
+    assert refusal(tenant.post_turn(images=["ab"] * 400_000)) == (400, "images is too large.")
+    assert "limit of 8" in tenant.post_turn(images=["data:image/png;base64," + "A" * 200_000] * 9).json()["error"]
+
+
 def test_messages_follow_accept_language(tenant):
     for language, word in (("en", "string"), ("zh-CN", "字符串"), ("*", "字符串")):
         response = tenant.request("POST", "/v1/agent", {"text": 1}, headers={"Accept-Language": language})
