@@ -16,8 +16,8 @@ class AlertDestination(TenantOwned):
     name = models.CharField(_("name"), max_length=100)
     kind = models.CharField(_("send by"), max_length=10, choices=Kind)
     email = models.EmailField(_("e-mail address"), blank=True)
-    webhook_url = EncryptedField(_("webhook URL"), null=True, editable=False)
-    signing_secret = EncryptedField(_("signing secret"), null=True, editable=False)
+    webhook_url = EncryptedField(_("webhook URL"), null=True, editable=False)  # type: ignore[misc]
+    signing_secret = EncryptedField(_("signing secret"), null=True, editable=False)  # type: ignore[misc]
     last_tried_at = models.DateTimeField(null=True, editable=False)
     last_failure = models.CharField(max_length=50, blank=True, editable=False)  # a code; blank if it arrived
 
