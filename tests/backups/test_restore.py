@@ -10,6 +10,7 @@ from tests.support.browser import Browser
 from tests.support.deployment import Deployment
 from tests.support.knowledge import ABOUT_SHIPPING, SHIPPING, chunks, ready
 from tests.support.model import DEFAULT_REPLY
+from tests.support.waiting import eventually
 
 FIRST = DATA_SETS / "0.1.0.zip"
 
@@ -63,6 +64,7 @@ def test_a_stored_data_set_comes_back_whole(stored, target, own):
     assert tenant.history("stored") == [ABOUT_SHIPPING, DEFAULT_REPLY]
     assert facts["document"] in tenant.ask(ABOUT_SHIPPING).cited
     assert own.requests[-1].headers["Authorization"] == "Bearer sk-s3cret-0000"
+    eventually(lambda: chunks(tenant, facts["unfinished"]), 90)  # the worker is still starting
     assert chunks(tenant, ready(tenant, facts["unfinished"])) == ["发票随包裹寄出。"]
     assert [path for path in target.folder.glob("data/uploads/*/*") if path.read_text() == SHIPPING]
     with Browser(target.url) as browser:

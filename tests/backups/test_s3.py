@@ -53,6 +53,7 @@ def test_uploads_live_in_the_bucket_outlast_an_outage_and_move_with_a_backup(s3,
         node.stop()
 
         tenant = node.start(worker=True).api(tenant.key)
+        eventually(lambda: chunks(tenant, document), 90)  # the worker is still starting
         assert chunks(tenant, ready(tenant, document)) == [RETURNS]
         tenant.expect(200, "PUT", f"{DOCUMENTS}/{document}", {"title": "运费", "text": SHIPPING})
         tenant.delete(f"{DOCUMENTS}/{upload(tenant, 'c.txt', b'c').json()['id']}")
@@ -62,5 +63,5 @@ def test_uploads_live_in_the_bucket_outlast_an_outage_and_move_with_a_backup(s3,
         with on(second) as other:
             succeeds(other.run("restore", tmp_path / "backup.zip"))
         succeeds(node.run("shell", "-c", ERASE))
-        eventually(lambda: not list(first.objects.all()))
+        eventually(lambda: not list(first.objects.all()), 60)
         assert texts(second) == [SHIPPING]

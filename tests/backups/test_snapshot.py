@@ -5,7 +5,11 @@ from django.core.management import call_command
 
 from meow.backups import tables
 from tests.backups.test_restore import values
-from tests.support.knowledge import DOCUMENTS, SHIPPING, add
+from tests.support.knowledge import DOCUMENTS, SHIPPING
+
+
+def add(tenant, text="old", title="old"):
+    return tenant.create(DOCUMENTS, title=title, text=text)["id"]
 
 
 def test_a_backup_is_one_snapshot_with_its_files_while_others_write(tenant, tmp_path, monkeypatch):
