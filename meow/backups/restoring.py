@@ -64,6 +64,7 @@ def _create_schema(manifest: Manifest) -> Apps:
 
 
 def _load_rows(archive: ZipFile, manifest: Manifest, registry: Apps) -> None:
+    connection.check_constraints()  # defers them all again: on PostgreSQL, migrations made some immediate
     known = tables.tables_of(registry)
     if different := known.keys() ^ manifest.tables.keys():
         raise ValueError(f"its migrations and its tables disagree about {min(different)}")
