@@ -4,7 +4,8 @@ import os
 import platform
 import signal
 import sys
-from collections.abc import Coroutine, Iterable, Sequence
+from collections.abc import Coroutine, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import uvloop
@@ -15,9 +16,15 @@ class BenchmarkError(Exception):
 
 
 def run_benchmark(measurement: Coroutine[Any, Any, None]) -> None:
+    with ending_cleanly():
+        uvloop.run(measurement)
+
+
+@contextmanager
+def ending_cleanly() -> Iterator[None]:
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # unwind, which stops the servers
     try:
-        uvloop.run(measurement)
+        yield
     except BenchmarkError as problem:
         sys.exit("\n".join([str(problem), *getattr(problem, "__notes__", [])]))
 

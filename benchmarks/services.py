@@ -27,7 +27,8 @@ class Service:
         self, name: str, url: str, command: Sequence[Any], is_ready: Callable[[], bool], folder: Path, **options: Any
     ) -> None:
         self.name, self.url, self.is_ready = name, url, is_ready
-        self._command, self._folder, self._options = command, folder, options
+        self._command, self._folder = command, folder
+        self._options = {"start_new_session": True, **options}  # Ctrl-C reaches only us, and we stop them in order
         self._log = folder / f"{name}.log"
 
     def __enter__(self) -> Self:

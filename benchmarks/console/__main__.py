@@ -8,7 +8,7 @@ import django
 
 from benchmarks.meow_server import installed_meow
 from benchmarks.paced_model import running_model
-from benchmarks.report import BenchmarkError, describe_machine, print_table, progress, run_benchmark
+from benchmarks.report import BenchmarkError, describe_machine, ending_cleanly, print_table, progress
 
 GOAL_MS = 300
 SMALL_TURNS = 25_000  # more than one step of a search covers, so that both sizes take the same path
@@ -51,4 +51,5 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(prog="python -m benchmarks.console", description=__doc__)
     parser.add_argument("--postgres", action="store_true", help="cluster mode; run under scripts/with-services")
     parser.add_argument("--quick", action="store_true", help="small sizes, only to see that it runs")
-    run_benchmark(asyncio.to_thread(measure, parser.parse_args()))
+    with ending_cleanly():
+        measure(parser.parse_args())
