@@ -62,7 +62,7 @@ _ROBOT = PreparedQuery(
     ),
 )
 
-# Used only while the database is down, so that a visitor can still be handed to the right people.
+# Trusted only while the database is down, so that a visitor can still be handed to the right people.
 _last_accounts: dict[str, Account] = {}
 _last_robots: dict[tuple[UUID, int], RobotSetup] = {}
 

@@ -2,7 +2,8 @@
 
 import asyncio
 import logging
-from contextlib import aclosing
+from collections.abc import Callable
+from contextlib import suppress
 
 from django.core.exceptions import SuspiciousOperation
 from django.db import transaction
@@ -29,41 +30,50 @@ logger = logging.getLogger(__name__)
 _ADMISSION_SECONDS = 5  # a database that takes longer is as good as down
 
 
+class _AccountChangedError(Exception):
+    pass
+
+
 async def endpoint(request: HttpRequest, token: str) -> HttpResponseBase:
     if request.method in ("GET", "HEAD"):  # 七鱼 checks the address this way
         return JsonResponse({"code": 200})
     if request.method != "POST":
         return wrong_method("GET, POST")
+    # A call that suits the account as last read spares a hop: its claim reads the account again.
+    if known := last_known_account(token):
+        with suppress(SignatureError, _AccountChangedError):
+            return await _serve(request, known, recheck=token)
     try:
         async with asyncio.timeout(_ADMISSION_SECONDS):
-            account, is_reachable = await database.read(load_account, token), True
+            account = await database.read(load_account, token)
     except (*OUTAGES, TimeoutError):
-        account, is_reachable = last_known_account(token), False
-        if account is None:
-            raise unavailable() from None
+        raise (unauthorised() if known else unavailable()) from None
     if account is None:
         raise unauthorised()
-    note_tenant(account.tenant_id)
     try:
-        checksums = _verify(account, request)
-        visit = await _parse(account, request, checksums)
-        question = repeats.seen_question(account, visit)
-        is_new = await _claim(checksums, request.body, question) if is_reachable else None
+        return await _serve(request, account, recheck=None)
     except SignatureError as error:
         call_log.note_refusal(account, error.cause, error.details, request.headers)
         raise unauthorised() from None
 
-    over_limit, on_close = "", lambda: None
-    if is_new is None:
-        reply = replay(_without_database(account, visit))
-    elif is_new:
-        try:
-            on_close = open_stream(account.tenant_id)
-        except RefusalError as refusal:
-            over_limit = refusal.message
-        reply = _answer(account, visit, question, over_limit)
+
+async def _serve(request: HttpRequest, account: Account, recheck: str | None) -> HttpResponseBase:
+    note_tenant(account.tenant_id)
+    checksums = _verify(account, request)
+    try:
+        visit = parse_visit(request.body)
+    except ValueError as error:
+        await _claim(account, recheck, checksums, request.body, None)  # else the signature is left for another body
+        problem = str(error)[:200].replace("\0", "")
+        call_log.note_refusal(account, "malformed", {"problem": problem}, request.headers)
+        raise RefusalError(400, f"bad request body: {problem}") from None
+    question = repeats.seen_question(account, visit)
+    is_new = await _claim(account, recheck, checksums, request.body, question)
+    if is_new:
+        reply, on_close = _answer(account, visit, question)
     else:
-        reply = _answer_again(account, visit, question)
+        reply = replay(_without_database(account, visit)) if is_new is None else _answer_again(account, visit, question)
+        on_close = lambda: None  # noqa: E731
     # If 七鱼 hangs up it will ask again, and must then get this answer.
     return EventStreamResponse(encode(reply, visit.session_id), on_close, outlives_client=True, comments=False)
 
@@ -80,39 +90,45 @@ def _verify(account: Account, request: HttpRequest) -> set[str]:
     return verify(secret, request.headers, query, request.body)
 
 
-async def _parse(account: Account, request: HttpRequest, checksums: set[str]) -> Visit:
-    try:
-        return parse_visit(request.body)
-    except ValueError as error:
-        await _claim(checksums, request.body, None)  # else the signature would be left over for another body
-        problem = str(error)[:200].replace("\0", "")
-        call_log.note_refusal(account, "malformed", {"problem": problem}, request.headers)
-        raise RefusalError(400, f"bad request body: {problem}") from None
+async def _claim(
+    account: Account, recheck: str | None, checksums: set[str], body: bytes, question: SeenQuestion | None
+) -> bool | None:
+    """None if the database is down."""
 
+    def claim() -> bool:
+        if recheck and load_account(recheck) != account:
+            raise _AccountChangedError
+        return repeats.claim(checksums, body, question)
 
-async def _claim(checksums: set[str], body: bytes, question: SeenQuestion | None) -> bool | None:
     try:
         async with asyncio.timeout(_ADMISSION_SECONDS):
-            return await database.write(repeats.claim, checksums, body, question)
+            return await database.write(claim)
     except (*OUTAGES, TimeoutError) as outage:
         logger.error("The database is unavailable: %r", outage)
         return None
 
 
-async def _answer(account: Account, visit: Visit, question: SeenQuestion, over_limit: str) -> Reply:
+def _answer(account: Account, visit: Visit, question: SeenQuestion) -> tuple[Reply, Callable[[], None]]:
+    """The reply, and what to call when its stream is over."""
+    close_stream, over_limit = None, ""
+    try:
+        close_stream = open_stream(account.tenant_id)
+    except RefusalError as refusal:
+        over_limit = refusal.message
     dialogue = Dialogue(account, visit, over_limit)
     answer = repeats.under_way[question.id] = asyncio.get_running_loop().create_future()
-    try:
-        async with aclosing(dialogue.reply()) as reply:
-            async for item in reply:
-                yield item
-    finally:
+
+    def finish() -> None:
+        if close_stream:
+            close_stream()
         if not dialogue.messages:
             dialogue.draft.hand_off(HandOff.Reason.FAILURE, "cut_off")
             dialogue.conclude()
         answer.set_result(dialogue.messages)
         del repeats.under_way[question.id]
         database.write_later(_store, account, visit, question, dialogue)
+
+    return dialogue.reply(), finish
 
 
 async def _answer_again(account: Account, visit: Visit, question: SeenQuestion) -> Reply:
