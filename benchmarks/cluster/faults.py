@@ -51,7 +51,8 @@ def plan(cluster: Cluster, quick: bool) -> list[Fault]:
         *(Fault(node, signal.SIGTERM) for node in cluster.nodes[::-1][each]),
         *(Fault(worker, signal.SIGKILL) for worker in cluster.workers[each]),
         Fault(cluster.redis, signal.SIGKILL),
-        Fault(cluster.database, signal.SIGKILL, ("503", "llm_end, then error", "handed off")),
+        # A turn that is still searching the knowledge needs the database, and has no answer to finish.
+        Fault(cluster.database, signal.SIGKILL, ("503", "llm_end, then error", "error alone", "handed off")),
         Fault(cluster.proxy, signal.SIGKILL, (CUT,)),
     ]
 

@@ -75,8 +75,10 @@ class Traffic:
             events = [json.loads(data)["type"] for data in await self._stream(call, request)]
             if events[-1:] == ["llm_end"]:
                 call.result = ANSWERED
+            elif events == ["error"]:
+                call.result = "error alone"
             elif events[-1:] == ["error"]:
-                call.result = "llm_end, then error" if "llm_end" in events else "error"
+                call.result = "llm_end, then error" if "llm_end" in events else "error in mid-answer"
             await self._rest_after(call)
 
     async def _visit(self) -> None:
