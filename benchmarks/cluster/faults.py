@@ -94,15 +94,16 @@ async def _inflict(cluster: Cluster, traffic: Traffic, fault: Fault) -> None:
     victim = fault.victim
     is_worker, tree = victim in cluster.workers, server_of(victim).tree()
 
-    def open_streams() -> list[Call]:
+    def open_streams(service: Service) -> list[Call]:
         calls = [call for call in traffic.calls if call.node and call.ended > time.monotonic()]
-        return [call for call in calls if victim not in cluster.nodes or victim.url.endswith(call.node)]
+        return [call for call in calls if service not in cluster.nodes or service.url.endswith(call.node)]
 
     async def is_busy() -> bool:
-        return len(open_streams()) >= 4  # nginx takes a while to trust a node that it has seen fail
+        # Both nodes, since nginx takes a while to trust one that it has seen fail.
+        return all(len(open_streams(node)) >= 4 for node in cluster.nodes)
 
     await (asyncio.to_thread(_wait_until_writing, cluster, victim) if is_worker else until(is_busy))
-    fault.struck, fault.interrupted = time.monotonic(), len(open_streams())
+    fault.struck, fault.interrupted = time.monotonic(), len(open_streams(victim))
     for process in tree if fault.signal == signal.SIGKILL else tree[:1]:
         with suppress(psutil.NoSuchProcess):
             process.send_signal(fault.signal)
