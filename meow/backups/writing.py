@@ -49,7 +49,7 @@ def _fill(archive: ZipFile) -> Manifest:
             if not any(app == "knowledge" for app, _name in applied):
                 raise CommandError("This database holds no Meow data. Check MEOW_DATA_DIR and DATABASE_URL.")
             require_known(applied, loader)
-            registry = loader.project_state([key for key in applied if key in loader.graph.nodes]).apps  # type: ignore[arg-type]
+            registry = loader.project_state([key for key in applied if key in loader.graph.nodes]).apps
             wanted = tables.stored_files(registry)
             copied |= {name for name in wanted - copied if _copy(name, archive)}
             if (missing := wanted - copied) <= missed_before:
