@@ -27,6 +27,8 @@ _lock = threading.Lock()
 
 
 class WatchedConnection(psycopg.Connection[Any]):
+    answered_at = 0.0  # of any connection
+
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         with _lock:
@@ -38,6 +40,12 @@ class WatchedConnection(psycopg.Connection[Any]):
             return super().wait(*args, **kwargs)
         finally:
             waiting_since.pop(self, None)
+
+    def execute(self, *args: Any, **kwargs: Any) -> Any:
+        """A turn's queries and the pool's checks come this way. A `wait` proves nothing: some never ask the server."""
+        cursor = super().execute(*args, **kwargs)
+        WatchedConnection.answered_at = time.monotonic()
+        return cursor
 
     def close(self) -> None:
         with _lock:  # before its descriptor's number can go to another socket
@@ -63,14 +71,16 @@ class Watch:
             now = time.monotonic()
             oldest = min(waiting_since.copy().values(), default=now)
             if self.outage or now - max(oldest, probed_at) > _SUSPICIOUS_SECONDS:
-                self._probe()
+                self.probe()
                 probed_at = time.monotonic()
 
-    def _probe(self) -> None:
+    def probe(self) -> None:
+        started = time.monotonic()
         try:
             psycopg.connect(**{**self._parameters, "connect_timeout": _PROBE_SECONDS}).close()
         except psycopg.Error as error:
-            if not any(words in str(error) for words in _FULL):  # a full server still serves the pool
+            # A server that is full, or too busy to let a new connection in, still serves the pool.
+            if WatchedConnection.answered_at < started and not any(words in str(error) for words in _FULL):
                 if not self.outage:
                     logger.error("The database is down: %s", error)
                 self.outage = str(error) or type(error).__name__
