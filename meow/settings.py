@@ -257,6 +257,7 @@ MIDDLEWARE = [
     "apps.common.https.refuse_unknown_scheme",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
+    "apps.common.https.secure_cookies",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.locale.LocaleMiddleware",
     "apps.tenants.site.middleware.site_pages",

@@ -26,3 +26,16 @@ def refuse_unknown_scheme(get_response: Respond) -> Respond:
         return RefusalError(400, message % details).response()
 
     return middleware
+
+
+def secure_cookies(get_response: Respond) -> Respond:
+    """A cookie set over HTTPS never travels without it, even where no MEOW_PUBLIC_URL says to expect HTTPS."""
+
+    def middleware(request: HttpRequest) -> HttpResponseBase:
+        response = get_response(request)
+        if request.is_secure():
+            for cookie in response.cookies.values():
+                cookie["secure"] = True
+        return response
+
+    return middleware

@@ -29,6 +29,13 @@ def test_only_a_named_proxy_is_believed(server_name):
         assert get("127.0.0.1", "/metrics", {}).status_code == 404
 
 
+def test_cookies_set_over_https_are_secure_without_a_public_url():
+    with Deployment(MEOW_TRUSTED_PROXIES="127.0.0.1") as server:
+        url = server.start().url + "/console/login/"
+        assert "Secure" in httpx2.get(url, headers=FORWARDED, timeout=PATIENCE).headers["Set-Cookie"]
+        assert "Secure" not in httpx2.get(url, timeout=PATIENCE).headers["Set-Cookie"]
+
+
 def test_djangos_deployment_check_is_clean():
     with Deployment(**PUBLIC) as deployment:
         result = deployment.run("check", "--deploy")
