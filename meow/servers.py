@@ -41,6 +41,7 @@ def run_uvicorn(host: str, port: int, workers: int) -> None:
         server_header=False,
         timeout_keep_alive=75,  # longer than proxies and client libraries keep an idle connection
         timeout_worker_healthcheck=30,  # on a busy machine, a process that is still loading would be killed
+        timeout_lame_duck=1,  # replies close their connections first, so a proxy sends nothing into a closing one
         timeout_graceful_shutdown=settings.SHUTDOWN_TIMEOUT + shutdown.WIND_UP_SECONDS,
     )
     with suppress(KeyboardInterrupt):

@@ -15,7 +15,7 @@ _WORDS = {
     "damaged": _("The file is damaged or incomplete. Open it, save it again, and upload the new copy."),
     "unsupported": _(
         "This type of file cannot be read. Upload PDF, Word, PowerPoint, Excel, CSV, text, Markdown, HTML or a "
-        "picture. FAQs and tests are imported from Excel or CSV."
+        "picture. FAQs are imported from Excel or CSV."
     ),
     "old_format": _("This is an old format (%(extension)s). Open the file, save it as %(modern)s, and upload that."),
     "not_text": _("The file does not hold text, although its name says so. Check that it is the right file."),

@@ -1,11 +1,15 @@
-from zipfile import ZipFile
+from pathlib import Path
+from zipfile import ZipFile, is_zipfile
 
+import pytest
 from django.core.files.storage import default_storage
-from django.core.management import call_command
+from django.core.management import CommandError, call_command
 
+from apps.knowledge.models import Document
 from meow.backups import tables
 from tests.backups.test_restore import values
 from tests.support.knowledge import DOCUMENTS, SHIPPING
+from tests.support.waiting import eventually
 
 
 def add(tenant, text="old", title="old"):
@@ -35,3 +39,16 @@ def test_a_backup_is_one_snapshot_with_its_files_while_others_write(tenant, tmp_
     [(title, stored_as)] = [source[1:] for source in sources if source[0] == tenant.id.hex]
     with ZipFile(path) as archive:
         assert late and (title, archive.read(f"files/{stored_as}").decode()) == ("kept", SHIPPING)
+
+
+def test_a_backup_that_lacks_an_upload_is_written_and_reported_as_a_failure(tenant, tmp_path):
+    stored_as = tenant.rows(Document).get(pk=add(tenant)).stored_as
+    upload = Path(default_storage.path(stored_as))
+    eventually(lambda: tenant.rows(Document).get().status == "ready")
+    aside = upload.rename(upload.with_suffix(".aside"))
+    try:
+        with pytest.raises(CommandError, match="lacks uploads"):
+            call_command("backup", tmp_path / "backup.zip")
+    finally:
+        aside.rename(upload)
+    assert is_zipfile(tmp_path / "backup.zip")

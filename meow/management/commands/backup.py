@@ -20,3 +20,5 @@ class Command(ArchiveCommand):
         key = "MEOW_ENCRYPTION_KEY" if env.text("MEOW_ENCRYPTION_KEY") else settings.DATA_DIR / "encryption.key"
         self.stdout.write(f"Wrote {manifest.summary} to {file}.")
         self.stdout.write(f"A restore needs the encryption key, which is not in the archive. Keep {key} apart from it.")
+        if manifest.missing_files:  # a scheduled backup must not pass for a whole one
+            raise CommandError("The archive lacks uploads. Check MEOW_UPLOAD_DIR or the MEOW_S3_ settings.")
