@@ -16,6 +16,8 @@ from apps.agents.models import App, BusinessTool, DailyTurns, DailyUsage, Person
 from apps.agents.tools.business.actions import save_tool
 from apps.common.ids import derived_id, first_id_at
 from apps.common.prepared import PreparedInsert
+from apps.insights.alerts.actions import save_destination
+from apps.insights.models import AlertDestination
 from apps.knowledge.actions.faqs import save_faq
 from apps.knowledge.actions.sources import save_collection
 from apps.knowledge.chunks import insert_chunks, new_chunk
@@ -46,6 +48,7 @@ class Shop:
         )
         account = self._save(save_connection, Connection, name="七鱼", app_secret="secret")
         self._save(save_robot, Robot, connection_id=account.id, robot_id=1, app_id=self._apps[0])
+        self._save(save_destination, AlertDestination, name="群", kind="dingtalk", webhook_url="https://robot.invalid/")
         self._add_sums()
 
     def grow(self, turns: int, documents: int) -> None:
